@@ -1,0 +1,1 @@
+"""Generate for, score and compare video world models."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, records, signals, backbone descriptions and file handling."""

@@ -1,0 +1,1 @@
+"""Camera geometry on plain arrays."""

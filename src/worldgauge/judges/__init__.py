@@ -1,0 +1,1 @@
+"""Vision-language judges: providers, validated answers and budgets."""

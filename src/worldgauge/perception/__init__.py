@@ -1,0 +1,1 @@
+"""Backbones behind small protocols, and the signals that run them over videos."""

@@ -1,0 +1,1 @@
+"""Aggregation and resampling on plain arrays."""

@@ -1,0 +1,1 @@
+"""Decoding, sampling and encoding, all on PyAV."""
