@@ -1,0 +1,1 @@
+"""Camera poses and depth from a video alone, with no weights."""
