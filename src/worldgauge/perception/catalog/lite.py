@@ -1,0 +1,88 @@
+"""The `lite` profile's stand-ins: small open models and classical vision, for a laptop's CPU."""
+
+from worldgauge.core.backbones import Backbone
+from worldgauge.core.hub import HubWeights
+from worldgauge.perception.protocols import (
+    CutDetector,
+    FrameInterpolator,
+    FrameScorer,
+    ImageEmbedder,
+    MaskTracker,
+    OpticalFlow,
+    PerceptualDistance,
+)
+
+_MODELS = "worldgauge.perception.models"
+_TORCH = ("torch", "transformers")
+_DINOV2 = HubWeights("facebook/dinov2-small", "Apache-2.0", 88)
+_SIGLIP2 = HubWeights(
+    "google/siglip2-base-patch16-224",
+    "Apache-2.0",
+    1535,
+    files=("config.json", "model.safetensors", "tokenizer.json"),
+)
+
+DINOV2_SMALL: Backbone[ImageEmbedder] = Backbone(
+    "dinov2-small",
+    "ImageEmbedder",
+    f"{_MODELS}.dinov2:load_embedder",
+    "DINOv2 ViT-S/14's class token",
+    weights=(_DINOV2,),
+    requires=_TORCH,
+)
+DINOV2_MASKS: Backbone[MaskTracker] = Backbone(
+    "dinov2-masks",
+    "MaskTracker",
+    f"{_MODELS}.patch_masks:PatchMasks",
+    "a first-frame mask carried forward by DINOv2 ViT-S/14's patch features",
+    weights=(_DINOV2,),
+    requires=_TORCH,
+)
+DINOV2_DISTANCE: Backbone[PerceptualDistance] = Backbone(
+    "dinov2-distance",
+    "PerceptualDistance",
+    f"{_MODELS}.dinov2:load_distance",
+    "cosine distance between DINOv2 ViT-S/14's views of whole frames",
+    weights=(_DINOV2,),
+    requires=_TORCH,
+)
+SIGLIP2: Backbone[ImageEmbedder] = Backbone(
+    "siglip2",
+    "ImageEmbedder",
+    f"{_MODELS}.siglip:Siglip",
+    "SigLIP 2 ViT-B/16's image and text embeddings",
+    weights=(_SIGLIP2,),
+    requires=_TORCH,
+)
+LITE_AESTHETIC: Backbone[FrameScorer] = Backbone(
+    "siglip2-aesthetic",
+    "FrameScorer",
+    f"{_MODELS}.siglip:ZeroShotAesthetic",
+    "how far SigLIP 2 prefers flattering captions to their opposites",
+    weights=(_SIGLIP2,),
+    requires=_TORCH,
+)
+LITE_IMAGING: Backbone[FrameScorer] = Backbone(
+    "pixel-quality",
+    "FrameScorer",
+    f"{_MODELS}.image_quality:ImageQuality",
+    "sharpness, noise, block artefacts and contrast, measured on the pixels",
+)
+DIS_FLOW: Backbone[OpticalFlow] = Backbone(
+    "dis-flow",
+    "OpticalFlow",
+    f"{_MODELS}.dense_flow:DenseFlow",
+    "OpenCV's dense inverse search",
+)
+FLOW_INTERPOLATION: Backbone[FrameInterpolator] = Backbone(
+    "flow-interpolation",
+    "FrameInterpolator",
+    f"{_MODELS}.dense_flow:DenseFlow",
+    "two frames warped halfway along their dense inverse search flow",
+)
+SCENE_DETECT: Backbone[CutDetector] = Backbone(
+    "scenedetect",
+    "CutDetector",
+    f"{_MODELS}.scene_cuts:SceneCuts",
+    "PySceneDetect's adaptive detector, with each cut checked against motion and light",
+)

@@ -1,0 +1,44 @@
+"""DINOv2 (Oquab et al., 2023): the class token as an embedding, and as a perceptual distance."""
+
+from typing import Any
+
+import torch
+from torch.nn.functional import avg_pool2d, normalize
+from transformers import Dinov2Model
+
+from worldgauge.core.backbones import Loading
+from worldgauge.perception.models.encoders import CosineDistance, ImageEncoder
+from worldgauge.perception.models.networks import fast_dtype, pretrained
+from worldgauge.perception.models.pixels import IMAGENET, Square
+
+
+def shared_network(loading: Loading) -> Any:
+    folder, device = loading.paths[0], loading.device
+    return loading.shared(
+        (Dinov2Model, folder), lambda: pretrained(Dinov2Model, folder, device, fast_dtype(device))
+    )
+
+
+def load_embedder(loading: Loading) -> ImageEncoder:
+    network = shared_network(loading)
+    return ImageEncoder(
+        lambda pixels: network(pixels).pooler_output,
+        Square(IMAGENET),
+        loading.device,
+        network.dtype,
+    )
+
+
+def load_distance(loading: Loading) -> CosineDistance:
+    """Half what the frame shows and half where: the class token alone barely sees a new view."""
+    network = shared_network(loading)
+
+    def content_and_layout(pixels: torch.Tensor) -> torch.Tensor:
+        tokens = network(pixels).last_hidden_state.float()
+        grid = tokens[:, 1:].transpose(1, 2).unflatten(2, (16, 16))
+        cells = normalize(avg_pool2d(grid, 2), dim=1).flatten(1)
+        return torch.cat([normalize(tokens[:, 0], dim=1), normalize(cells, dim=1)], dim=1)
+
+    whole_frame = Square(IMAGENET, short_side=None)
+    encoder = ImageEncoder(content_and_layout, whole_frame, loading.device, network.dtype)
+    return CosineDistance(encoder)

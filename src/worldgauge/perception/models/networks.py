@@ -1,0 +1,116 @@
+"""What every torch backbone shares: precision, strict loading, and batches that fit in memory."""
+
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from worldgauge.core.errors import InfrastructureFailure, describe
+
+T = TypeVar("T")
+
+
+def fast_dtype(device: str) -> torch.dtype:
+    """Half precision where the hardware gains from it."""
+    return torch.float16 if device.startswith("cuda") else torch.float32
+
+
+class Batches:
+    """Runs a network over any number of items. A batch that does not fit is halved for good."""
+
+    def __init__(self, device: str, *, on_gpu: int = 64, on_cpu: int = 4) -> None:
+        self.size = on_cpu if device == "cpu" else on_gpu
+
+    def map(self, run: Callable[[Sequence[T]], torch.Tensor], items: Sequence[T]) -> torch.Tensor:
+        parts = []
+        done = 0
+        while done < len(items):
+            batch = items[done : done + self.size]
+            try:
+                with torch.inference_mode():
+                    parts.append(run(batch))
+                done += len(batch)
+                continue
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+            # Outside the handler, whose traceback would keep the failed batch's tensors alive.
+            self.size = len(batch) // 2
+            torch.cuda.empty_cache()
+        return torch.cat(parts) if parts else torch.empty(0)
+
+
+def damaged(path: Path, problem: str) -> InfrastructureFailure:
+    return InfrastructureFailure(
+        f"{path} is not the checkpoint that was expected ({problem}): "
+        "remove it and run `worldgauge fetch`"
+    )
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A checkpoint's tensors by name. A file that holds other objects is refused, never run."""
+    try:
+        if path.suffix == ".safetensors":
+            return dict(load_file(path))
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        raise damaged(path, "it holds something other than tensors") from None
+    except (OSError, EOFError, RuntimeError, SafetensorError) as error:
+        raise damaged(path, describe(error)[:120]) from None
+    if not isinstance(content, Mapping):
+        raise damaged(path, "it holds no named tensors")
+    # Training scripts wrap the weights, and DataParallel prefixes their names.
+    for wrapper in ("state_dict", "model_state_dict"):
+        content = content.get(wrapper, content)
+    return {name.removeprefix("module."): value for name, value in content.items()}
+
+
+def fill(network: Any, state: Mapping[str, Any], source: Path) -> Any:
+    """`network` with exactly these weights, ready for inference."""
+    try:
+        result = network.load_state_dict(state, strict=False)
+    except RuntimeError as error:
+        raise damaged(source, describe(error)[:200]) from None
+    _refuse_keys(source, "lacks", result.missing_keys)
+    _refuse_keys(source, "has unknown", result.unexpected_keys)
+    return network.eval().requires_grad_(False)
+
+
+def pretrained(architecture: Any, folder: Path, device: str, dtype: torch.dtype) -> Any:
+    """A transformers model, or one tower of it, with none of its weights left random."""
+    try:
+        with _quiet_transformers():
+            network, report = architecture.from_pretrained(
+                folder, dtype=dtype, local_files_only=True, output_loading_info=True
+            )
+    except (OSError, RuntimeError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
+        raise damaged(folder, describe(error)[:200]) from None
+    _refuse_keys(folder, "lacks", sorted(report["missing_keys"]))
+    return network.to(device).eval().requires_grad_(False)
+
+
+def _refuse_keys(source: Path, verb: str, keys: Sequence[str]) -> None:
+    if keys:
+        more = f" and {len(keys) - 1} more" if len(keys) > 1 else ""
+        raise damaged(source, f"it {verb} {keys[0]}{more}")
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    """Its bar and its table of the other tower's keys would break up our own progress bar."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,76 @@
+"""Frames to network input: uploaded once as bytes, then resized and normalised on the device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import torch
+from torch.nn.functional import interpolate
+
+from worldgauge.core.arrays import Frame
+
+Colour = tuple[float, float, float]
+Statistics = tuple[Colour, Colour]
+"""The mean and standard deviation of each channel, on 0..1."""
+
+IMAGENET: Statistics = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+OPENAI: Statistics = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+SYMMETRIC: Statistics = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
+
+
+def upload(frames: Sequence[Frame], device: str) -> torch.Tensor:
+    """N x 3 x H x W bytes, from frames of one size."""
+    return torch.from_numpy(np.stack(frames)).to(device).permute(0, 3, 1, 2)
+
+
+def resize(images: torch.Tensor, height: int, width: int, mode: str = "bicubic") -> torch.Tensor:
+    """Bytes to bytes, as Pillow resizes them: antialiased, and rounded after each axis."""
+    if images.shape[-2:] == (height, width):
+        return images
+    if images.device.type == "cpu":
+        return interpolate(images, (height, width), mode=mode, antialias=True)
+    return resize_in_floats(images, height, width, mode)
+
+
+def resize_in_floats(images: torch.Tensor, height: int, width: int, mode: str) -> torch.Tensor:
+    """`resize` for devices that have no kernel for bytes."""
+    for size in ((images.shape[-2], width), (height, width)):
+        images = (
+            interpolate(images.float(), size, mode=mode, antialias=True).round_().clamp_(0, 255)
+        )
+    return images.to(torch.uint8)
+
+
+def normalise(images: torch.Tensor, statistics: Statistics) -> torch.Tensor:
+    mean, deviation = torch.tensor(statistics, device=images.device)[..., None, None] * 255
+    return (images.float() - mean) / deviation
+
+
+@dataclass(frozen=True)
+class Square:
+    """The square input of an image encoder."""
+
+    statistics: Statistics
+    side: int = 224
+    short_side: int | None = 224
+    """Resize to this and crop the centre. With None, the whole frame is squashed."""
+
+    mode: str = "bicubic"
+    floor_crop: bool = False
+    """With an odd margin, transformers rounds the crop's offset down, and torchvision to even."""
+
+    def __call__(self, frames: Sequence[Frame], device: str) -> torch.Tensor:
+        runs = groupby(frames, key=lambda frame: frame.shape)
+        squares = [self._fit(upload(list(run), device)) for _, run in runs]
+        return normalise(torch.cat(squares), self.statistics)
+
+    def _fit(self, images: torch.Tensor) -> torch.Tensor:
+        if self.short_side is None:
+            return resize(images, self.side, self.side, self.mode)
+        shortest = min(images.shape[-2:])
+        height, width = (int(self.short_side * n / shortest) for n in images.shape[-2:])
+        offset = int if self.floor_crop else round
+        top, left = offset((height - self.side) / 2), offset((width - self.side) / 2)
+        resized = resize(images, height, width, self.mode)
+        return resized[..., top : top + self.side, left : left + self.side]
