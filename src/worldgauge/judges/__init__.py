@@ -1,1 +1,1 @@
-"""Vision-language judges: providers, validated answers and budgets."""
+"""Vision-language judges: text, images and video in, a validated typed answer out."""

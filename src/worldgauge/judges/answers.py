@@ -1,0 +1,176 @@
+"""Typed answers. Subclass `JsonAnswer` or `LinesAnswer`, or use `TextAnswer` for prose.
+
+They are Pydantic models, so field types, bounds and validators decide what counts as an answer.
+Whatever depends on the case reaches validators as `info.context`.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from worldgauge.judges import parsing
+from worldgauge.judges.messages import Shape
+from worldgauge.judges.schemas import Schema, finite_values, inline_references, variants
+
+Context = Mapping[str, Any]
+
+
+class InvalidAnswer(ValueError):
+    """A reply that holds no valid answer. The message is also shown to the judge."""
+
+
+class Answer(BaseModel):
+    """What a judge is asked for. Unknown keys are kept."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, frozen=True, defer_build=True)
+
+    format_version: ClassVar[int] = 1
+    """Raise it when a reply that was accepted would now be refused, so that it is asked again."""
+
+    @classmethod
+    def read(cls, text: str, context: Context | None = None) -> Self:
+        """Parse and validate a reply, or raise `InvalidAnswer`."""
+        raise NotImplementedError
+
+    @classmethod
+    def shape(cls, context: Context) -> Shape | None:
+        raise NotImplementedError
+
+    @classmethod
+    def narrow(cls, context: Context) -> Mapping[str, Schema]:
+        """Tighter JSON schemas for some fields, in one case. They guide the `local` judge only.
+
+        For instance `{"label": {"enum": context["labels"]}}`, or for a mapping with known keys
+        `{"scores": keyed(context["categories"], Grade)}`.
+        """
+        return {}
+
+    @classmethod
+    def _schema(cls, context: Context) -> Schema:
+        schema = _model_schema(cls)
+        narrowed = {name: inline_references(s) for name, s in cls.narrow(context).items()}
+        required = [*schema.get("required", ()), *narrowed]
+        return {**schema, "properties": schema["properties"] | narrowed, "required": required}
+
+    @classmethod
+    def _validated(cls, values: object, context: Context | None) -> Self:
+        try:
+            return cls.model_validate(values, context=context or {})
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, problem['loc'])) or 'reply'}: {problem['msg']}"
+                for problem in error.errors()[:3]
+            ]
+            raise InvalidAnswer("; ".join(problems)) from None
+        except (TypeError, AttributeError, KeyError, OverflowError) as error:
+            # Validators that run before type checks meet whatever the judge wrote.
+            raise InvalidAnswer(f"a value has the wrong type ({error})") from None
+
+
+class JsonAnswer(Answer):
+    """One JSON object. The first in the reply that validates is taken."""
+
+    @classmethod
+    def read(cls, text: str, context: Context | None = None) -> Self:
+        first_problem = None
+        for candidate in parsing.json_objects(parsing.without_thinking(text)):
+            try:
+                return cls._validated(candidate, context)
+            except InvalidAnswer as problem:
+                first_problem = first_problem or problem
+        raise first_problem or InvalidAnswer("no complete JSON object")
+
+    @classmethod
+    def shape(cls, context: Context) -> Shape:
+        return Shape(cls._schema(context))
+
+
+class LinesAnswer(Answer):
+    """`Label: value` lines, one per field: `final_score` is read from `Final Score: 4 points`.
+
+    A label's last line counts, except that a list field gathers them all. If just one field is
+    required, its value may come without a label.
+    """
+
+    @classmethod
+    def read(cls, text: str, context: Context | None = None) -> Self:
+        text = parsing.without_thinking(text)
+        schema = cls._schema(context or {})
+        fields = schema["properties"]
+        values: dict[str, Any] = {}
+        for name, value in parsing.labelled_values(text, fields):
+            if fields[name].get("type") == "array":
+                values.setdefault(name, []).append(_value(value, fields[name]["items"]))
+            else:
+                values[name] = _value(value, fields[name])
+        required = set(schema["required"])
+        if len(required) == 1 and not required <= values.keys():
+            values |= _unlabelled(text, required.pop(), schema, others_labelled=bool(values))
+        return cls._validated(values, context)
+
+    @classmethod
+    def shape(cls, context: Context) -> Shape:
+        return Shape(cls._schema(context), labelled=True)
+
+
+class TextAnswer(Answer):
+    """The whole reply, less any reasoning block."""
+
+    text: str
+
+    @classmethod
+    def read(cls, text: str, context: Context | None = None) -> Self:
+        return cls._validated({"text": parsing.without_thinking(text)}, context)
+
+    @classmethod
+    def shape(cls, context: Context) -> None:
+        return None
+
+
+@cache
+def _model_schema(model: type[BaseModel]) -> Schema:
+    return inline_references(model.model_json_schema())
+
+
+def _words(field: Schema) -> list[str]:
+    """The words that a field may hold; none for numbers and free text."""
+    values = finite_values(field) or []
+    words = [value for value in values if isinstance(value, str)]
+    return words + ["yes", "no", "true", "false"] * any(isinstance(v, bool) for v in values)
+
+
+def _is_numeric(field: Schema) -> bool:
+    return any(variant.get("type") in ("integer", "number") for variant in variants(field))
+
+
+def _value(text: str, field: Schema) -> object:
+    """The part of a line that fits the field, or else all of it for validation to refuse."""
+    nullable = any(variant.get("type") == "null" for variant in variants(field))
+    if (words := _words(field)) and (word := parsing.leading_choice(text, words)):
+        return word
+    if nullable and parsing.only_choice(text, ("n/a", "none", "null")):
+        return None
+    if _is_numeric(field) and (number := parsing.leading_number(text)):
+        return float(number) if "." in number else int(number)
+    return text
+
+
+def _unlabelled(
+    text: str, name: str, schema: Schema, *, others_labelled: bool
+) -> dict[str, object]:
+    field = schema["properties"][name]
+    text = parsing.plain(text)
+    mention = parsing.text_after(text, name) or ""
+    last_line = text.rpartition("\n")[2]
+    if words := _words(field):
+        found = parsing.only_choice(mention, words)
+        found = found or parsing.only_choice(text, words) or parsing.only_choice(last_line, words)
+    elif _is_numeric(field):
+        # A number inside another field's line is part of an explanation, not the score.
+        found = parsing.leading_number(mention)
+        found = found or (None if others_labelled else parsing.only_number(text))
+    else:
+        found = None if others_labelled else text
+    return {name: _value(found, field)} if found else {}

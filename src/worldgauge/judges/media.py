@@ -1,0 +1,89 @@
+"""Fitting pictures and clips to what a provider takes."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from worldgauge.core.arrays import Frame
+from worldgauge.judges.messages import Image, Part, Video
+from worldgauge.video.images import read_image, resize, shrunk, to_jpeg
+from worldgauge.video.sampling import spread
+
+FRAMES_PER_SECOND = 2
+MOST_FRAMES = 32
+FRAME_LONG_SIDE = 768
+#: The short side to which media shrink once a server has found a request too large.
+REDUCED_SHORT_SIDE = 480
+
+_JPEG_QUALITY = 85
+_REDUCED_CRF = 28
+
+
+def as_media(data: bytes, path: Path | None = None) -> Image | Video:
+    """An MP4 or a picture, by its first bytes. Formats that providers refuse become JPEG."""
+    if data[4:8] == b"ftyp" and data[8:12] not in (b"avif", b"heic", b"mif1"):
+        return Video(data)
+    if data.startswith((b"\xff\xd8", b"\x89PNG")) or data[8:12] == b"WEBP":
+        return Image(data)
+    return _jpeg(read_image(path or data))
+
+
+def fit_image(image: Image, long_side: int) -> Image:
+    """The image itself if it is small enough, else a smaller JPEG."""
+    pixels = read_image(image.data)
+    return image if max(pixels.shape[:2]) <= long_side else _jpeg(pixels, long_side=long_side)
+
+
+def videos_as_frames(parts: Iterable[Part]) -> tuple[Part, ...]:
+    """Each video becomes evenly spaced frames, its first and last among them, after their times."""
+    return tuple(
+        piece for part in parts for piece in (_frames(part) if isinstance(part, Video) else [part])
+    )
+
+
+def reduced(part: Part) -> Part:
+    if isinstance(part, Video):
+        return _reduced_video(part)
+    if isinstance(part, Image):
+        smaller = _jpeg(read_image(part.data), short_side=REDUCED_SHORT_SIDE)
+        return min(part, smaller, key=lambda image: len(image.data))
+    return part
+
+
+def _frames(video: Video) -> list[Part]:
+    import av
+
+    with av.open(io.BytesIO(video.data), "r") as container:
+        last = sum(packet.size > 0 for packet in container.demux(video=0)) - 1
+    with av.open(io.BytesIO(video.data), "r") as container:
+        rate = float(container.streams.video[0].average_rate or 24)
+        count = min(max(round(last / rate * FRAMES_PER_SECOND) + 1, 2), MOST_FRAMES)
+        wanted = set(spread(0, last, count))
+        parts: list[Part] = []
+        for index, frame in enumerate(container.decode(video=0)):
+            if index in wanted:
+                image = _jpeg(frame.to_ndarray(format="rgb24"), long_side=FRAME_LONG_SIDE)
+                parts += [f"Video at {index / rate:.1f} s:", image]
+    return parts
+
+
+def _reduced_video(video: Video) -> Video:
+    import av
+
+    from worldgauge.video.encode import Encoder
+
+    output = io.BytesIO()
+    with av.open(io.BytesIO(video.data), "r") as container:
+        stream = container.streams.video[0]
+        width, height = shrunk((stream.width, stream.height), short_side=REDUCED_SHORT_SIDE)
+        size = max(2, width // 2 * 2), max(2, height // 2 * 2)
+        encoder = Encoder(output, stream.average_rate or 24, size, _REDUCED_CRF)
+        for frame in container.decode(stream):
+            encoder.push(resize(frame.to_ndarray(format="rgb24"), size, "area"))
+        encoder.close()
+    return Video(output.getvalue())
+
+
+def _jpeg(pixels: Frame, *, long_side: int | None = None, short_side: int | None = None) -> Image:
+    size = shrunk((pixels.shape[1], pixels.shape[0]), long_side=long_side, short_side=short_side)
+    return Image(to_jpeg(resize(pixels, size, "lanczos"), _JPEG_QUALITY))

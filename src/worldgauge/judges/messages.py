@@ -1,0 +1,102 @@
+"""What goes to a judge and what comes back, in no provider's format."""
+
+import base64
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+_IMAGE_SIGNATURES = {b"\x89PNG": "image/png", b"RIFF": "image/webp"}
+
+
+@dataclass(frozen=True)
+class Media:
+    """An encoded picture or clip."""
+
+    data: bytes = field(repr=False)
+
+    @property
+    def mime_type(self) -> str:
+        raise NotImplementedError
+
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode("ascii")
+
+    def data_url(self) -> str:
+        return f"data:{self.mime_type};base64,{self.base64()}"
+
+
+class Image(Media):
+    """A JPEG, PNG or WebP file. The type comes from the bytes, since file names can lie."""
+
+    @property
+    def mime_type(self) -> str:
+        return _IMAGE_SIGNATURES.get(self.data[:4], "image/jpeg")
+
+
+class Video(Media):
+    """An MP4 file."""
+
+    @property
+    def mime_type(self) -> str:
+        return "video/mp4"
+
+
+Part = str | Image | Video
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The form that a reply should take, for providers that can enforce it.
+
+    `schema` is a JSON schema. With `labelled`, its properties are `Label: value` lines, not JSON.
+    """
+
+    schema: dict[str, Any]
+    labelled: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """One user turn. `shape` is None for free text; no `temperature` means the provider's."""
+
+    parts: tuple[Part, ...]
+    system: str = ""
+    temperature: float | None = 0.0
+    max_tokens: int = 1024
+    timeout: float = 300.0
+    shape: Shape | None = None
+
+    @property
+    def wants_json(self) -> bool:
+        return self.shape is not None and not self.shape.labelled
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens billed. Output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A provider's reply, which may still be useless.
+
+    `model` is the one that the provider says answered. `refusal` holds the reason for withheld
+    text. `alternatives` are other texts, likeliest first, from providers that can rank them.
+    `notes` say how the provider departed from the request.
+    """
+
+    text: str
+    model: str = ""
+    usage: Usage = Usage()
+    cut_off: bool = False
+    refusal: str = ""
+    alternatives: Iterable[str] = ()
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from worldgauge.judges import client
+
+KEY = "sk-secret-0123456789abcdef"
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_user(monkeypatch):
+    prefixes = ("VLM_", "PAWBENCH_", "OPENAI_", "OPENROUTER_", "ARK_", "GEMINI_", "GOOGLE_")
+    for name in list(os.environ):
+        if name.startswith((*prefixes, "ANTHROPIC_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
+def key(monkeypatch):
+    for provider in ("OPENAI", "OPENROUTER", "ARK", "GEMINI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+    return KEY
