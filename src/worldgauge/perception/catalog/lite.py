@@ -58,7 +58,7 @@ LITE_AESTHETIC: Backbone[FrameScorer] = Backbone(
     "siglip2-aesthetic",
     "FrameScorer",
     f"{_MODELS}.siglip:ZeroShotAesthetic",
-    "how far SigLIP 2 prefers flattering captions to their opposites",
+    "SigLIP 2's lean to flattering captions over their opposites, weighed by pixel quality",
     weights=(_SIGLIP2,),
     requires=_TORCH,
 )

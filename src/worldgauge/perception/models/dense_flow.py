@@ -49,9 +49,9 @@ def inverse_search(first: Array, second: Array) -> Array:
 
 
 def _flow(first: Array, second: Array) -> Array:
-    # A change of exposure is not motion.
-    gain = (first.mean() + 1) / (second.mean() + 1)
-    if gain < 1:
+    # A change of exposure is not motion. Brightening the darker one burns out the same highlights.
+    gain = float((np.median(first[::4, ::4]) + 1) / (np.median(second[::4, ::4]) + 1))
+    if gain > 1:
         return inverse_search(first, cv2.convertScaleAbs(second, alpha=gain))
     return inverse_search(cv2.convertScaleAbs(first, alpha=1 / gain), second)
 

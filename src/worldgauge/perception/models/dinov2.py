@@ -36,7 +36,8 @@ def load_distance(loading: Loading) -> CosineDistance:
     def content_and_layout(pixels: torch.Tensor) -> torch.Tensor:
         tokens = network(pixels).last_hidden_state.float()
         grid = tokens[:, 1:].transpose(1, 2).unflatten(2, (16, 16))
-        cells = normalize(avg_pool2d(grid, 2), dim=1).flatten(1)
+        # Less what each row has in common, since sky above ground says nothing about the view.
+        cells = avg_pool2d(grid - 0.8 * grid.mean(dim=3, keepdim=True), 2).flatten(1)
         return torch.cat([normalize(tokens[:, 0], dim=1), normalize(cells, dim=1)], dim=1)
 
     whole_frame = Square(IMAGENET, short_side=None)

@@ -17,9 +17,11 @@ LONG_SIDE = 512
 
 TILE = 8
 FINE, COARSE = (0.7, 1.4), (2.8, 5.6)
+FAINT_DETAIL = 4.0
+"""In grey levels. It keeps a picture that is blurred at both scales from reading as sharp."""
 
 # The amount of each at which its factor is one half.
-HALF_SHARP = 0.35
+HALF_SHARP = 0.3
 HALF_CLEAN = 9.0
 HALF_UNBLOCKED = 1.0
 HALF_CONTRAST = 4.0
@@ -33,10 +35,11 @@ class ImageQuality:
         pass
 
     def score(self, frames: Sequence[Frame]) -> Floats:
-        return np.array([_rate(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)) for frame in frames])
+        return np.array([technical_quality(frame) for frame in frames])
 
 
-def _rate(native: Array) -> float:
+def technical_quality(frame: Frame) -> float:
+    native = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
     scale = min(1.0, LONG_SIDE / max(native.shape))
     size = [max(TILE, round(side * scale)) for side in native.shape[::-1]]
     grey = cv2.resize(native.astype(np.float32), size, interpolation=cv2.INTER_AREA)
@@ -67,9 +70,10 @@ def sharpness(grey: Array, noise: float) -> float:
 
     What the noise adds to the fine band is taken out, or grain would pass for detail.
     """
-    fine = float(np.mean(_band(grey, FINE) ** 2)) - 2 * noise**2 * _noise_gain()
+    fine = float(np.mean(_band(grey, FINE) ** 2))
+    fine *= fine / (fine + 4 * noise**2 * _noise_gain() + 1e-9)
     coarse = float(np.mean(_band(grey, COARSE) ** 2))
-    return float(np.sqrt(max(fine, 0.0) / (coarse + 0.1)))
+    return float(np.sqrt(fine / (coarse + FAINT_DETAIL**2)))
 
 
 def _band(grey: Array, sigmas: tuple[float, float]) -> Array:

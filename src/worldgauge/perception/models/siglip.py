@@ -11,6 +11,7 @@ from transformers import SiglipTextModel, SiglipVisionModel
 from worldgauge.core.arrays import Floats, Frame
 from worldgauge.core.backbones import Loading
 from worldgauge.perception.models.encoders import ImageEncoder, unit
+from worldgauge.perception.models.image_quality import technical_quality
 from worldgauge.perception.models.networks import Batches, fast_dtype, pretrained
 from worldgauge.perception.models.pixels import SYMMETRIC, Square
 
@@ -86,5 +87,7 @@ class ZeroShotAesthetic:
 
     def score(self, frames: Sequence[Frame]) -> Floats:
         lean = unit(self._images.embed(frames)) @ self._direction
-        ratings: Floats = 1 / (1 + np.exp(-lean / LEAN_PER_LOGIT))
+        appeal = 1 / (1 + np.exp(-lean / LEAN_PER_LOGIT))
+        # At 224 pixels the captions alone can prefer a blurred frame of a flat-shaded scene.
+        ratings: Floats = np.sqrt(appeal * [technical_quality(frame) for frame in frames])
         return ratings

@@ -1,0 +1,97 @@
+"""The `lite` networks, with their real weights."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from support.backbones import load, noisy, walk
+
+from worldgauge.core.backbones import Loading
+from worldgauge.core.plugins import load_object
+from worldgauge.perception.catalog import lite
+from worldgauge.perception.models import pixels
+from worldgauge.perception.models.encoders import unit
+from worldgauge.perception.models.networks import Batches
+
+
+def test_dinov2_backbones_share_one_network():
+    pool = {}
+    for backbone in (lite.DINOV2_SMALL, lite.DINOV2_MASKS, lite.DINOV2_DISTANCE):
+        load_object(backbone.loader)(Loading(backbone.ready(), "cpu", pool))
+    assert len(pool) == 1
+
+
+def test_a_batch_of_mixed_sizes_equals_one_at_a_time():
+    frames = [walk().rgb[0], walk().rgb[31], walk().rgb[0][50:200, 100:190]]
+    together = load(lite.DINOV2_SMALL).embed(frames)
+    alone = [load(lite.DINOV2_SMALL).embed([frame])[0] for frame in frames]
+    np.testing.assert_allclose(together, alone, atol=1e-3)
+
+
+def test_distance_grows_from_a_step_to_a_turn_to_something_else():
+    frames = walk().rgb
+    other = noisy(np.full_like(frames[0], 128), 60)
+    same, step, turn, unrelated = load(lite.DINOV2_DISTANCE).distances(
+        frames[0], [frames[0], frames[2], frames[31], other]
+    )
+    assert same == pytest.approx(0, abs=1e-5)
+    # WBench's gate opens fully at a distance of 0.18, which a new view must reach.
+    assert step < 0.1 < 0.18 < turn < 0.6 < unrelated < 1.2
+
+
+def test_masks_follow_the_subject_lose_it_and_find_it_again():
+    clip = walk(1, "third_person")
+    frames, truth = clip.rgb, clip.masks()
+    session = load(lite.DINOV2_MASKS).start(frames[0], truth[0])
+    moved, gone = session.follow([frames[10], walk(1).rgb[20]])
+    (back,) = session.follow([np.roll(frames[28], 90, axis=1)])
+    assert not gone.any()
+    for found, expected in ((moved, truth[10]), (back, np.roll(truth[28], 90, axis=1))):
+        assert (found & expected).sum() / (found | expected).sum() > 0.7
+
+
+def test_an_empty_prompt_gives_empty_masks():
+    frame = walk().rgb[0][:28, :200]
+    session = load(lite.DINOV2_MASKS).start(frame, np.zeros(frame.shape[:2], bool))
+    assert not session.follow([frame])[0].any()
+
+
+def test_siglip_matches_a_picture_to_its_caption():
+    model = load(lite.SIGLIP2)
+    captions = ["A bowl of soup", "A video game landscape made of blocks", "A city at night " * 40]
+    scores = unit(model.embed_text(captions)) @ unit(model.embed([walk().rgb[0]]))[0]
+    assert scores.argmax() == 1
+
+
+def test_aesthetic_rating_falls_with_blur_and_with_noise():
+    frame = walk().rgb[0]
+    frames = [frame, cv2.GaussianBlur(frame, (0, 0), 2), noisy(frame, 20)]
+    clean, blurred, grainy = load(lite.LITE_AESTHETIC).score(frames)
+    assert 0 < max(blurred, grainy) < 0.9 * clean < 0.9
+
+
+@pytest.mark.parametrize("resize", [pixels.resize, pixels.resize_in_floats])
+@pytest.mark.parametrize("mode", ["bicubic", "bilinear"])
+def test_resizing_on_any_device_is_pillows(resize, mode):
+    frame = noisy(walk().rgb[0], 30)
+    expected = np.array(Image.fromarray(frame).resize((395, 224), Image.Resampling[mode.upper()]))
+    resized = resize(pixels.upload([frame], "cpu"), 224, 395, mode)[0].permute(1, 2, 0).numpy()
+    difference = cv2.absdiff(resized, expected)
+    assert difference.max() <= 2
+    assert difference.mean() < 0.05
+
+
+def test_a_batch_that_does_not_fit_is_halved_for_good():
+    sizes = []
+
+    def run(batch):
+        sizes.append(len(batch))
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError
+        return torch.tensor(batch)
+
+    assert Batches("cpu", on_cpu=8).map(run, list(range(9))).tolist() == list(range(9))
+    assert sizes == [8, 4, 2, 2, 2, 2, 1]
+    with pytest.raises(torch.OutOfMemoryError):
+        Batches("cpu").map(lambda batch: run([0] * 3), [0, 1])
