@@ -75,7 +75,7 @@ def find_corners(
     clearance: int = 0,
     block: int = 3,
 ) -> Floats:
-    """Shi-Tomasi corners, strongest first: in `allowed`, and over `clearance` pixels from `taken`."""
+    """Shi-Tomasi corners in `allowed`, over `clearance` pixels from `taken`, strongest first."""
     mask = np.ones(image.shape, np.uint8) if allowed is None else allowed.astype(np.uint8)
     if taken is not None:
         for x, y in np.rint(taken).astype(int).tolist():

@@ -1,0 +1,252 @@
+"""Robust bundle adjustment by Levenberg-Marquardt.
+
+A point is seen only in a few cameras after its host. With the depths eliminated, the system for
+the cameras is therefore banded, and one step takes time in proportion to the video's length.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from scipy.linalg import LinAlgError, solveh_banded
+
+from worldgauge.core.arrays import Floats
+from worldgauge.perception.tracking.scene import (
+    Projection,
+    Scene,
+    cauchy_cost,
+    cauchy_weights,
+    cross,
+)
+
+_BORDER = 3
+"""Columns beside the band: log focal length, distortion, and the residual."""
+
+RIGID = 1e12
+"""A weight that holds its quantity still."""
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What is believed before looking. Each weight is one over a variance."""
+
+    noise: float
+    """Of an observation, in pixels."""
+
+    inverse_depths: Floats
+    depth_weights: Floats
+    links: Floats
+    """For each camera but the first, the weight with which it stays at the centre before it."""
+
+    fixed: int = 1
+    """So many of the first cameras do not move."""
+
+    focal: float = 1.0
+    focal_weight: float | None = None
+    """On the logarithm. None keeps the scene's focal length."""
+
+    distortion_weight: float | None = None
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    scene: Scene
+    cost: float
+    errors: Floats
+    """Of each observation, in pixels."""
+
+    evidence: Floats
+    """The weight that the observations give to each inverse depth."""
+
+
+def adjust(scene: Scene, priors: Priors, steps: int, tolerance: float = 2e-3) -> Adjusted:
+    """Take up to `steps` steps, and stop once one gains less than `tolerance` of the cost."""
+    layout = _Layout(scene)
+    given, scene = scene.observations, replace(scene, observations=scene.observations[layout.order])
+    projection = Projection(scene)
+    cost, damping = _cost(scene, projection, priors), 1e-5
+    for _ in range(steps):
+        system = _System(scene, projection, priors, layout)
+        before = cost
+        for _ in range(5):
+            try:
+                moved = system.step(damping)
+            except LinAlgError:
+                damping *= 30
+                continue
+            attempt = Projection(moved)
+            if (reached := _cost(moved, attempt, priors)) < cost:
+                scene, projection, cost = moved, attempt, reached
+                damping = max(damping / 10, 1e-9)
+                break
+            damping *= 30
+        if before - cost <= tolerance * before:
+            break
+    errors = np.empty_like(projection.errors)
+    errors[layout.order] = projection.errors
+    return Adjusted(replace(scene, observations=given), cost, errors, system.evidence)
+
+
+def _cost(scene: Scene, projection: Projection, priors: Priors) -> float:
+    depths = priors.depth_weights @ (scene.points.inverse_depths - priors.inverse_depths) ** 2
+    links = priors.links @ (np.diff(scene.poses.centres, axis=0) ** 2).sum(axis=1)
+    weights, offsets = _lens_prior(scene, priors)
+    return cauchy_cost(projection.errors, priors.noise) + float(
+        depths + links + weights @ offsets**2
+    )
+
+
+def _lens_prior(scene: Scene, priors: Priors) -> tuple[Floats, Floats]:
+    weights = np.array([priors.focal_weight or 0.0, priors.distortion_weight or 0.0])
+    return weights, np.array([np.log(scene.lens.focal / priors.focal), scene.lens.distortion])
+
+
+class _Layout:
+    """The observations grouped by host and camera, which stays the same from step to step."""
+
+    def __init__(self, scene: Scene) -> None:
+        count, hosts = len(scene.poses), scene.points.hosts
+        pairs = hosts[scene.observations.points] * count + scene.observations.cameras
+        self.order = np.argsort(pairs, kind="stable")
+        distinct, starts = np.unique(pairs[self.order], return_index=True)
+        self.pair_spans = list(pairwise([*starts.tolist(), len(pairs)]))
+        pair_hosts, pair_cameras = np.divmod(distinct, count)
+        both = 6 * np.column_stack([pair_hosts, pair_cameras])
+        self.pair_rows = (both[:, :, None] + np.arange(6)).reshape(-1, 12)
+        reaches = np.zeros(count, int)
+        np.maximum.at(reaches, pair_hosts, pair_cameras - pair_hosts)
+        self.width = 6 * (max(int(reaches.max()), 1) + 1)
+        firsts = np.searchsorted(hosts, np.arange(count + 1))
+        self.groups = [
+            (slice(firsts[host], firsts[host + 1]), 6 * host, 6 * (int(reaches[host]) + 1))
+            for host in np.flatnonzero(reaches).tolist()
+        ]
+        """For each host: its points, its first row, and how many rows its points touch."""
+
+
+def _jacobian(scene: Scene, projection: Projection, priors: Priors) -> tuple[Floats, Floats]:
+    """Weighted derivatives: 15 x 2 x N for host, camera and border, and 2 x N for the depth."""
+    lens, points, seen = scene.lens, scene.points, scene.observations
+    root = np.sqrt(cauchy_weights(projection.errors, priors.noise))
+    slopes = projection.slopes() * root
+    columns = np.zeros((12 + _BORDER, 2, len(root)))
+    columns[0:3] = cross(projection.host_rays, slopes)
+    columns[3:6] = slopes * projection.inverse_depths
+    columns[6:9] = cross(slopes, projection.directions)
+    columns[9:12] = -columns[3:6]
+
+    def through_host(shift: Floats) -> Floats:
+        world = np.einsum(
+            "nij,nj->in", scene.poses.rotations[points.hosts, :, :2], shift / lens.focal
+        )
+        return np.asarray(np.einsum("irn,in->rn", slopes, world.take(seen.points, axis=1)))
+
+    if priors.focal_weight is not None:
+        columns[12] = lens.focal * projection.flat * root - through_host(
+            lens.straighten(points.pixels)
+        )
+    if priors.distortion_weight is not None:
+        columns[13] = through_host(lens.bulge(points.pixels)) - lens.bulge(seen.pixels).T * root
+    columns[14] = projection.residuals * root
+    return columns, np.einsum("irn,in->rn", slopes, projection.baselines)
+
+
+class _System:
+    """The normal equations at one estimate."""
+
+    def __init__(
+        self, scene: Scene, projection: Projection, priors: Priors, layout: _Layout
+    ) -> None:
+        self.scene, self.priors, self.layout = scene, priors, layout
+        columns, by_depth = _jacobian(scene, projection, priors)
+        self._add_cameras(columns)
+        self._add_depths(columns, by_depth)
+
+    def _add_cameras(self, columns: Floats) -> None:
+        layout, size = self.layout, 6 * len(self.scene.poses)
+        rows = np.ascontiguousarray(columns.T)
+        blocks = np.empty((len(layout.pair_spans), 12 + _BORDER, 12 + _BORDER))
+        for block, (start, stop) in zip(blocks, layout.pair_spans, strict=True):
+            part = rows[start:stop].reshape(-1, 12 + _BORDER)
+            np.dot(part.T, part, out=block)
+        self.band, self.border = np.zeros((size, 2 * layout.width + 1)), np.zeros((size, _BORDER))
+        at = layout.pair_rows[:, :, None]
+        np.add.at(
+            self.band.ravel(),
+            (at * 2 * layout.width + layout.width + at.mT).ravel(),
+            blocks[:, :12, :12].ravel(),
+        )
+        np.add.at(self.border, layout.pair_rows, blocks[:, :12, 12:])
+        self.corner = blocks[:, 12:, 12:].sum(axis=0)
+
+        weights, offsets = _lens_prior(self.scene, self.priors)
+        self.corner[:2, :2] += np.diag(np.where(weights > 0, weights, 1))
+        self.corner[:2, 2] += weights * offsets
+        links = self.priors.links[:, None]
+        pull = links * np.diff(self.scene.poses.centres, axis=0)
+        band = self.band.reshape(-1, 6, self.band.shape[1])[:, 3:]
+        gradient = self.border.reshape(-1, 6, _BORDER)[:, 3:, 2]
+        self.diagonal = self.band[:, layout.width].copy()
+        band[:-1, :, layout.width] += links
+        band[1:, :, layout.width] += links
+        band[:-1, :, layout.width + 6] -= links
+        gradient[:-1] -= pull
+        gradient[1:] += pull
+
+    def _add_depths(self, columns: Floats, by_depth: Floats) -> None:
+        points, seen, priors = self.scene.points, self.scene.observations, self.priors
+        count = len(points.hosts)
+
+        def by_point(values: Floats) -> Floats:
+            return np.column_stack([np.bincount(seen.points, row, count) for row in values])
+
+        mixed = np.einsum("crn,rn->cn", columns, by_depth)
+        coupling = np.zeros((count, self.layout.width // 6, 6))
+        coupling[:, 0] = by_point(mixed[:6])
+        coupling[seen.points, seen.cameras - points.hosts[seen.points]] = mixed[6:12].T
+        self.coupling = coupling.reshape(count, -1)
+        self.depth_border = by_point(mixed[12:])
+        self.depth_border[:, 2] += priors.depth_weights * (
+            points.inverse_depths - priors.inverse_depths
+        )
+        self.evidence = by_point((by_depth**2).sum(axis=0, keepdims=True))[:, 0]
+        # A point at infinity that is being pushed behind the camera stays where it is.
+        free = (points.inverse_depths > 0) | (self.depth_border[:, 2] < 0)
+        self.variances = free / (self.evidence + priors.depth_weights)
+
+    def step(self, damping: float) -> Scene:
+        scene, width = self.scene, self.layout.width
+        variances = (self.variances / (1 + damping))[:, None]
+        band, border = self.band.copy(), self.border.copy()
+        band[:, width] += damping * self.diagonal + 1e-2
+        size, item = len(band), band.itemsize
+        square = as_strided(band.ravel()[width:], (size, size), (2 * width * item, item))
+        for points, first, span in self.layout.groups:
+            coupling, rows = self.coupling[points, :span], slice(first, first + span)
+            scaled = (coupling * variances[points]).T
+            square[rows, rows] -= scaled @ coupling
+            border[rows] -= scaled @ self.depth_border[points]
+        corner = self.corner - (self.depth_border * variances).T @ self.depth_border
+
+        free = slice(6 * self.priors.fixed, None)
+        upper = band[free, width : width + min(width, size - free.start)]
+        solved = solveh_banded(upper.T, border[free], lower=True, check_finite=False)
+        corner -= border[free].T @ solved
+        lens_matrix = corner[:2, :2] + damping * np.diag(self.corner.diagonal()[:2])
+        lens_step = np.append(-np.linalg.solve(lens_matrix, corner[:2, 2]), 1)
+        pose_steps = np.zeros(size)
+        pose_steps[free] = -solved @ lens_step
+
+        push = self.depth_border @ lens_step
+        for points, first, span in self.layout.groups:
+            push[points] += self.coupling[points, :span] @ pose_steps[first : first + span]
+        lens = replace(
+            scene.lens,
+            focal=scene.lens.focal * float(np.exp(np.clip(lens_step[0], -1, 1))),
+            distortion=scene.lens.distortion + float(lens_step[1]),
+        )
+        moved = replace(scene, lens=lens, poses=scene.poses.stepped(pose_steps.reshape(-1, 6)))
+        return moved.with_depths(
+            np.maximum(scene.points.inverse_depths - variances[:, 0] * push, 0)
+        )

@@ -1,0 +1,197 @@
+"""Depth from camera poses and dense matches between frames. What is not measured stays 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Frame, Mask
+from worldgauge.core.backbones import Loading
+from worldgauge.core.errors import ModelFailure, NotApplicable
+from worldgauge.perception.protocols import CameraPath, DepthMaps
+from worldgauge.perception.tracking.features import Grey
+from worldgauge.perception.tracking.scene import SCENE_DEPTH, Lens, Poses
+from worldgauge.perception.tracking.tracks import Picture, working_size
+
+_PIXELS = 384 * 216
+_WANTED_PARALLAX, _LEAST_PARALLAX = 10.0, 1.5
+"""In pixels of the depth map."""
+
+_FARTHEST_PARTNER = 12
+_LEAST_SHARE = 0.02
+"""Of a frame's pixels. With fewer, its map says nothing about the scene."""
+
+
+@dataclass(frozen=True)
+class _View:
+    image: Grey
+    textured: Mask
+    rotation: Floats
+    centre: Floats
+
+
+class StereoDepth:
+    def estimate(
+        self, frames: Sequence[Frame], indices: Sequence[int], path: CameraPath | None
+    ) -> DepthMaps:
+        if path is None:
+            raise ValueError("Stereo depth needs the camera's path.")
+        if len(frames) < 2 or len(path.valid) < 2:
+            raise NotApplicable("The video is too short to show any parallax.")
+        poses, valid = _poses_at(path, indices)
+        if valid.sum() < 2:
+            raise ModelFailure("The camera could not be tracked, so depth cannot be measured.")
+        size = working_size(frames[0], _PIXELS)
+        intrinsics = _intrinsics(path, frames[0], size)
+        partners = [_partners(index, poses, valid, intrinsics) for index in range(len(frames))]
+        if not any(partners):
+            raise NotApplicable(
+                "The camera stands still or turns on the spot, so there is no parallax to measure "
+                "depth from."
+            )
+        if min(size) < 32:
+            raise NotApplicable("The picture is too small to measure depth in.")
+        views = [_view(frame, size, poses, index) for index, frame in enumerate(frames)]
+        depth = np.array(
+            [
+                _depth_of(view, [views[other] for other in others], intrinsics)
+                for view, others in zip(views, partners, strict=True)
+            ]
+        )
+        if np.count_nonzero(depth.any(axis=(1, 2))) < 2:
+            if _parallax(np.ptp(poses.centres, axis=0), intrinsics) < _WANTED_PARALLAX:
+                raise NotApplicable("The camera travels too little for parallax to show depth.")
+            raise ModelFailure(
+                "The camera travels, but its frames do not match as views of one scene."
+            )
+        to_camera = poses.rotations.mT
+        extrinsics = np.concatenate([to_camera, -to_camera @ poses.centres[:, :, None]], axis=2)
+        return DepthMaps(depth, extrinsics, np.tile(intrinsics, (len(frames), 1, 1)))
+
+
+def load(loading: Loading) -> StereoDepth:
+    return StereoDepth()
+
+
+def _poses_at(path: CameraPath, indices: Sequence[int]) -> tuple[Poses, Mask]:
+    tracked = Poses(path.cam_c2w[:, :3, :3].astype(float), path.cam_c2w[:, :3, 3].astype(float))
+    places = np.divide(indices, path.stride)
+    before = np.minimum(places.astype(int), len(tracked) - 1)
+    after = np.minimum(np.ceil(places).astype(int), len(tracked) - 1)
+    valid = path.valid[before] & path.valid[after] & (places <= len(tracked) - 1)
+    return tracked.between(before, after, places % 1), valid
+
+
+def _intrinsics(path: CameraPath, frame: Frame, size: tuple[int, int]) -> Floats:
+    video_size = frame.shape[1], frame.shape[0]
+    if path.intrinsics is None:
+        return Lens.usual(size).matrix(size, size)
+    factors = np.divide(size, video_size)
+    resize = np.diag([*factors, 1.0])
+    resize[:2, 2] = (factors - 1) / 2
+    return np.asarray(resize @ path.intrinsics)
+
+
+def _parallax(baseline: Floats, intrinsics: Floats) -> float:
+    return float(intrinsics[0, 0] * np.linalg.norm(baseline) / SCENE_DEPTH)
+
+
+def _partners(index: int, poses: Poses, valid: Mask, intrinsics: Floats) -> list[int]:
+    """On each side, the nearest frame that is far enough away, or else the farthest."""
+    if not valid[index]:
+        return []
+    half_view = np.arctan(intrinsics[0, 2] / intrinsics[0, 0])
+    chosen = []
+    for side in (-1, 1):
+        best, most = None, _LEAST_PARALLAX
+        for other in range(index + side, index + side * (_FARTHEST_PARTNER + 1), side):
+            # Poses on the far side of a gap are only a guess away from this one.
+            if not 0 <= other < len(poses) or not valid[other]:
+                break
+            if poses.rotations[index, :, 2] @ poses.rotations[other, :, 2] < np.cos(half_view):
+                break
+            parallax = _parallax(poses.centres[other] - poses.centres[index], intrinsics)
+            if parallax > most:
+                best, most = other, parallax
+            if parallax >= _WANTED_PARALLAX:
+                break
+        if best is not None:
+            chosen.append(best)
+    return chosen
+
+
+def _view(frame: Frame, size: tuple[int, int], poses: Poses, index: int) -> _View:
+    picture = Picture(frame, size)
+    slope = np.abs(np.gradient(picture.smooth)).sum(axis=0)
+    # Flow is smoothed into blank areas from their edges, which measures nothing there.
+    textured = np.asarray(cv2.blur(slope, (7, 7))) > 1.0
+    return _View(picture.even, textured, poses.rotations[index], poses.centres[index])
+
+
+def _depth_of(view: _View, partners: list[_View], intrinsics: Floats) -> Floats:
+    total, weight = np.zeros((2, *view.image.shape), np.float32)
+    for partner in partners:
+        inverse_depths, weights = _measure(view, partner, intrinsics)
+        total += weights * inverse_depths
+        weight += weights
+    known = (weight > 0) & view.textured
+    if known.mean() < _LEAST_SHARE:
+        known[:] = False
+    return np.asarray(np.divide(weight, total, out=np.zeros_like(total), where=known))
+
+
+def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, Floats]:
+    """Each pixel's inverse depth from one partner, and its weight, which is 0 without a match."""
+    height, width = view.image.shape
+    grid = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=2).astype(np.float32)
+    # With the partner turned to face the same way, all that is left is flow from the epipole.
+    turn = intrinsics @ partner.rotation.T @ view.rotation @ np.linalg.inv(intrinsics)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    turned = cv2.warpPerspective(
+        partner.image, turn, (width, height), flags=flags, borderValue=(128,)
+    )
+    flow, back = _flow(view.image, turned), _flow(turned, view.image)
+    landed = grid + flow
+
+    def at_landing(values: Floats | Grey) -> Floats:
+        return np.asarray(
+            cv2.remap(values, landed[..., 0], landed[..., 1], cv2.INTER_LINEAR), np.float32
+        )
+
+    epipole = (intrinsics @ view.rotation.T @ (view.centre - partner.centre)).astype(np.float32)
+    sweep = epipole[:2] - landed * epipole[2]
+    weights = _dot(sweep, sweep) + 1e-12
+    inverse_depths = _dot(flow, sweep) / weights
+    along = inverse_depths * np.sqrt(weights)
+    across = np.sqrt(np.maximum(_dot(flow, flow) - along**2, 0))
+    round_trip = flow + at_landing(back)
+    matched = (
+        (along > _LEAST_PARALLAX)
+        & (across < 1 + 0.2 * along)
+        & (_dot(round_trip, round_trip) < (0.7 + 0.03 * along) ** 2)
+        & (_correlation(view.image.astype(np.float32), at_landing(turned)) > 0.6)
+    )
+    return inverse_depths, np.where(matched, weights, 0)
+
+
+def _flow(first: Grey | Floats, second: Grey | Floats) -> Floats:
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    solver.setFinestScale(0)
+    solver.setVariationalRefinementIterations(2)
+    return np.asarray(solver.calc(first, second, None))
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]
+
+
+def _correlation(first: Floats, second: Floats) -> Floats:
+    def mean(values: Floats) -> Floats:
+        return np.asarray(cv2.blur(values, (7, 7)), np.float32)
+
+    def covariance(a: Floats, b: Floats) -> Floats:
+        return mean(a * b) - mean(a) * mean(b)
+
+    spread = np.sqrt(np.maximum(covariance(first, first) * covariance(second, second), 1))
+    return np.asarray(covariance(first, second) / spread)

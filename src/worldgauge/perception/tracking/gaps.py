@@ -1,0 +1,50 @@
+"""One continuous path from the stretches that could be tracked."""
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Mask
+from worldgauge.perception.tracking.reconstruction import Reconstruction
+from worldgauge.perception.tracking.scene import Poses, rotation_from, rotation_vector
+
+_COAST_SECONDS = 0.75
+"""How far into a gap, from either side, the camera is taken to keep its speed."""
+
+_SPEED_STEPS = 5
+
+
+def join(measured: Reconstruction, rate: float) -> tuple[Poses, Mask]:
+    """Poses for all frames, starting at the origin, and which of them were measured."""
+    count = len(measured.poses)
+    valid = np.zeros(count, bool)
+    steps = np.zeros((count - 1, 6))
+    for stretch in measured.stretches:
+        valid[stretch] = True
+        steps[stretch[0] : stretch[-1]] = _steps(
+            measured.poses.at(stretch, np.arange(stretch[0], stretch[-1] + 1))
+        )
+    coast = _COAST_SECONDS * rate
+    for before, after in zip(measured.stretches, measured.stretches[1:], strict=False):
+        start, stop = before[-1], after[0]
+        leaving = np.median(steps[max(before[0], start - _SPEED_STEPS) : start], axis=0)
+        arriving = np.median(steps[stop : min(after[-1], stop + _SPEED_STEPS)], axis=0)
+        since = np.arange(stop - start)[:, None] + 0.5
+        share = since / (stop - start)
+        near = np.minimum(since, stop - start - since) <= coast
+        steps[start:stop] = near * ((1 - share) * leaving + share * arriving)
+        valid[stop] = False
+    return _chained(steps), valid
+
+
+def _steps(poses: Poses) -> Floats:
+    """Each move in the axes of the camera that makes it: a rotation vector, then a shift."""
+    turns = [rotation_vector(turn) for turn in poses.rotations[:-1].mT @ poses.rotations[1:]]
+    shifts = np.einsum("nji,nj->ni", poses.rotations[:-1], np.diff(poses.centres, axis=0))
+    return np.hstack([turns, shifts])
+
+
+def _chained(steps: Floats) -> Poses:
+    poses = Poses.at_origin(len(steps) + 1)
+    for index, step in enumerate(steps):
+        poses.centres[index + 1] = poses.centres[index] + poses.rotations[index] @ step[3:]
+        poses.rotations[index + 1] = poses.rotations[index] @ rotation_from(step[:3])
+    return poses

@@ -1,0 +1,211 @@
+"""A first reconstruction, grown one keyframe at a time in a sliding window.
+
+Lengths are in units of the first view's typical depth.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Mask
+from worldgauge.perception.tracking.bundle import RIGID, Priors, adjust
+from worldgauge.perception.tracking.features import Indices
+from worldgauge.perception.tracking.keyframes import pair_of
+from worldgauge.perception.tracking.pairs import fit_turn, relative_pose
+from worldgauge.perception.tracking.scene import (
+    Lens,
+    Observations,
+    Points,
+    Poses,
+    Projection,
+    Scene,
+    rotation_from,
+    rotation_vector,
+)
+from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+
+_WINDOW = 6
+"""So many of the latest keyframes move in each adjustment."""
+
+_REACH = 14
+"""After this many keyframes a track starts a new point, which keeps the band narrow."""
+
+_DEPTH_SPREAD = 3.0
+"""How far an unseen inverse depth may lie from the typical one, as a multiple of it."""
+
+
+@dataclass(frozen=True)
+class Map:
+    scene: Scene
+    point_of: list[Indices]
+    """For each keyframe, the point that each of its tracks stands for from there on."""
+
+    typical: Floats
+    """The typical inverse depth at each keyframe."""
+
+    tied: Mask
+    """For each keyframe but the first: tracks tie it to the one before."""
+
+    noise: float
+
+
+def estimate_noise(errors: Floats) -> float:
+    return float(np.clip(np.median(errors), 0.08, 1.0))
+
+
+def build_map(keyframes: list[Sighting], lens: Lens, stationary: Mask) -> Map:
+    mapper = _Mapper(keyframes, lens, stationary)
+    for index in range(1, len(keyframes)):
+        mapper.add(index)
+    scene, _ = mapper.window(0, len(keyframes) - 1)
+    return Map(scene, mapper.point_of, mapper.typical, mapper.tied, mapper.noise)
+
+
+class _Mapper:
+    def __init__(self, keyframes: list[Sighting], lens: Lens, stationary: Mask) -> None:
+        self.keyframes, self.lens, self.stationary = keyframes, lens, stationary
+        self.poses = Poses.at_origin(len(keyframes))
+        self.typical = np.ones(len(keyframes))
+        self.tied = np.zeros(len(keyframes) - 1, bool)
+        self.noise = 0.3
+        room = sum(len(keyframe.ids) for keyframe in keyframes)
+        self.points = Points(np.zeros(room, np.intp), np.zeros((room, 2)), np.zeros(room))
+        self.guesses, self.guess_weights, self.evidence = np.zeros((3, room))
+        self.count = 0
+        self.seen = [Observations(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, 2)))]
+        self.point_of: list[Indices] = []
+        self._start_points(0, np.full(len(keyframes[0].ids), -1))
+
+    def add(self, index: int) -> None:
+        current = self.keyframes[index]
+        here, there = self.keyframes[index - 1].shared(current)
+        self.poses[index : index + 1] = self.poses[index - 1 : index]
+        self.typical[index] = self.typical[index - 1]
+        points = self.point_of[-1][here]
+        seen = Observations(
+            points, np.full(len(here), index), current.points[there].astype(np.float64)
+        )
+        fits = self._place(index, points) if len(here) >= MIN_TRACKS else np.zeros(len(here), bool)
+        self.tied[index - 1] = fits.sum() >= MIN_TRACKS
+        fits &= self.tied[index - 1]
+        self.seen.append(seen[fits])
+        if fits.any():
+            fits[fits] = self._refine(index)
+            self.seen[-1] = seen[fits]
+        point_of = np.full(len(current.ids), -1)
+        point_of[there[fits]] = points[fits]
+        self._start_points(index, point_of)
+
+    def _beliefs(self, index: int, points: Indices) -> tuple[Floats, Floats]:
+        """The inverse depths of points as a keyframe sees them, and the deviation of each."""
+        seen = Observations(
+            np.arange(len(points)), np.full(len(points), index), self.points.pixels[points]
+        )
+        ratios = Projection(Scene(self.lens, self.poses, self._chosen(points), seen)).depth_ratios
+        deviations = (self.evidence[points] + self.guess_weights[points]) ** -0.5
+        return self.points.inverse_depths[points] / ratios, deviations / ratios**2
+
+    def _chosen(self, points: Indices, first: int = 0) -> Points:
+        every = self.points
+        return Points(
+            every.hosts[points] - first, every.pixels[points], every.inverse_depths[points]
+        )
+
+    def _place(self, index: int, points: Indices) -> Mask:
+        """Pose a keyframe from the one before it, and say which shared tracks agree."""
+        pair = pair_of(self.keyframes[index - 1], self.keyframes[index])
+        rotation, centre = self.poses.rotations[index - 1], self.poses.centres[index - 1]
+        if self.stationary[index - 1]:
+            turn, errors = fit_turn(pair, self.lens)
+            self.poses.rotations[index] = rotation @ turn
+            return errors < self._tolerance()
+
+        typical = self.typical[index]
+        depths, deviations = self._beliefs(index - 1, points)
+        # The evidence takes the poses as exact, which they are not.
+        variances = 4 * deviations**2 + (0.03 * depths) ** 2 + (0.01 * typical) ** 2
+        priors = Priors(self.noise, depths, 1 / variances, links=np.array([typical**2]))
+        expected = Poses.at_origin(2)
+        if index > 1:
+            # Through a rotation vector, or rounding errors would double with each keyframe.
+            expected.rotations[1] = rotation_from(
+                rotation_vector(self.poses.rotations[index - 2].T @ rotation)
+            )
+            expected.centres[1] = (centre - self.poses.centres[index - 2]) @ self.poses.rotations[
+                index - 2
+            ]
+        unsure = np.mean(deviations < 0.05 * typical) < 0.3
+        fit = relative_pose(pair, self.lens, priors, expected, thorough=bool(unsure))
+        self.poses.rotations[index] = rotation @ fit.scene.poses.rotations[1]
+        self.poses.centres[index] = centre + rotation @ fit.scene.poses.centres[1]
+        fresh = deviations > 0.2 * typical
+        self.points.inverse_depths[points[fresh]] = fit.scene.points.inverse_depths[fresh]
+        return fit.errors < max(self._tolerance(), 2 * float(np.median(fit.errors)))
+
+    def _tolerance(self) -> float:
+        return 0.5 + 4 * self.noise
+
+    def window(self, first: int, last: int, moving: int = 0) -> tuple[Scene, Indices]:
+        """Keyframes `first` to `last`, with the points seen from `moving` on, and their numbers."""
+        parts = self.seen[first : last + 1]
+        points = np.concatenate([part.points for part in parts])
+        cameras = np.concatenate([part.cameras for part in parts])
+        pixels = np.concatenate([part.pixels for part in parts])
+        chosen = np.unique(points[cameras >= moving]) if moving else np.arange(self.count)
+        seen = Observations(np.searchsorted(chosen, points), cameras - first, pixels)
+        scene = Scene(
+            self.lens,
+            self.poses[first : last + 1],
+            self._chosen(chosen, first),
+            seen[np.isin(points, chosen)],
+        )
+        return scene, chosen
+
+    def _refine(self, index: int) -> Mask:
+        """Adjust the latest keyframes, and say which observations in the last one still fit."""
+        moving = max(1, index + 1 - _WINDOW)
+        breaks = np.flatnonzero(~self.tied[moving - 1 : index])
+        moving += int(breaks[-1]) + 1 if len(breaks) else 0
+        first = max(0, moving - _REACH)
+        scene, points = self.window(first, index, moving)
+        links = np.where(self.stationary[first:index], RIGID, 1.0) * self.typical[index] ** 2
+        priors = Priors(
+            self.noise,
+            self.guesses[points],
+            self.guess_weights[points],
+            links,
+            fixed=moving - first,
+        )
+        fit = adjust(scene, priors, steps=1 if self.stationary[index - 1] else 3, tolerance=0.02)
+        self.poses[first : index + 1] = fit.scene.poses
+        self.points.inverse_depths[points] = fit.scene.points.inverse_depths
+        self.evidence[points] = fit.evidence
+        errors = fit.errors[scene.observations.cameras == index - first]
+        self.noise = 0.5 * (self.noise + estimate_noise(errors))
+        return errors < self._tolerance()
+
+    def _start_points(self, index: int, point_of: Indices) -> None:
+        """Give a new point to each track that has none, or has had its point for too long."""
+        going = np.flatnonzero(point_of >= 0)
+        depths, deviations = self._beliefs(index, point_of[going])
+        measured = depths[(deviations < 0.25 * depths) & (depths > 0.02 * self.typical[index])]
+        if len(measured) >= 2 * MIN_TRACKS and not self.stationary[index - 1]:
+            self.typical[index] = np.median(measured)
+        guesses = np.full(len(point_of), self.typical[index])
+        spreads = _DEPTH_SPREAD * guesses
+        # Staggered, so that the points which tie the scale together never all end at once.
+        reach = _REACH - point_of[going] % 5
+        old = index - self.points.hosts[point_of[going]] >= reach
+        guesses[going[old]] = depths[old]
+        spreads[going[old]] = np.minimum(
+            spreads[going[old]], 3 * deviations[old] + 0.05 * self.typical[index]
+        )
+        point_of[going[old]] = -1
+
+        fresh = point_of < 0
+        new = slice(self.count, self.count + int(fresh.sum()))
+        self.points.hosts[new], self.points.pixels[new] = index, self.keyframes[index].points[fresh]
+        self.points.inverse_depths[new] = self.guesses[new] = guesses[fresh]
+        self.guess_weights[new] = spreads[fresh] ** -2
+        point_of[fresh], self.count = np.arange(new.start, new.stop), new.stop
+        self.point_of.append(point_of)

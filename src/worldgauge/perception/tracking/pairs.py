@@ -1,0 +1,111 @@
+"""The motion between two keyframes, from the tracks that they share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from worldgauge.core.arrays import Floats
+from worldgauge.perception.tracking.bundle import Adjusted, Priors, adjust
+from worldgauge.perception.tracking.scene import Lens, Observations, Points, Poses, Scene
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Floats
+    after: Floats
+
+    def flow(self) -> float:
+        return float(np.median(np.linalg.norm(self.after - self.before, axis=1)))
+
+
+def fit_turn(pair: Pair, lens: Lens) -> tuple[Floats, Floats]:
+    """The second camera's rotation if it did not travel, and each track's error in pixels."""
+    before, after = _unit(lens.rays(pair.before)), _unit(lens.rays(pair.after))
+    moves = after - before
+    errors = lens.focal * np.linalg.norm(moves - np.median(moves, axis=0), axis=1)
+    for _ in range(6):
+        weights = 1 / (np.median(errors) ** 2 + 1e-4 + errors**2) ** 2
+        u, _, vt = np.linalg.svd((before * weights[:, None]).T @ after)
+        rotation = u * [1, 1, np.linalg.det(u @ vt)] @ vt
+        turned = before @ rotation
+        landed = lens.focal * turned[:, :2] / np.maximum(turned[:, 2:], 1e-3)
+        errors = np.linalg.norm(landed - lens.straighten(pair.after), axis=1)
+    return rotation, errors
+
+
+def relative_pose(
+    pair: Pair, lens: Lens, priors: Priors, expected: Poses, *, thorough: bool
+) -> Adjusted:
+    """A scene of the two cameras, the first at the origin, with the depths that the priors give.
+
+    The search starts from `expected`. Where depths are not known, sideways travel can pass for a
+    turn, so a `thorough` search tries other starts too, as does any search that fits badly.
+    """
+    count = len(pair.before)
+    points = Points(np.zeros(count, np.intp), pair.before, priors.inverse_depths)
+    seen = Observations(np.arange(count), np.ones(count, np.intp), pair.after)
+
+    def refine(scene: Scene) -> Adjusted:
+        # A wide kernel first, or a start that is some pixels off would fit only a few tracks.
+        rough = adjust(
+            scene, replace(priors, noise=max(1.0, priors.noise)), steps=4, tolerance=0.02
+        )
+        return adjust(rough.scene, priors, steps=6, tolerance=0.01)
+
+    start = Scene(lens, expected, points, seen)
+    best = refine(start)
+    if thorough or np.mean(best.errors < 3 * priors.noise) < 0.75:
+        for other in _other_starts(pair, start, priors):
+            best = min(
+                best, adjust(other, priors, steps=8, tolerance=0.01), key=lambda fit: fit.cost
+            )
+    return best
+
+
+def _other_starts(pair: Pair, start: Scene, priors: Priors) -> Iterator[Scene]:
+    lens = start.lens
+    before, after = lens.rays(pair.before), lens.rays(pair.after)
+    turned = Poses.at_origin(2)
+    turned.rotations[1], _ = fit_turn(pair, lens)
+    yield replace(start, poses=turned)
+    yield _triangulated(start, priors, np.eye(3), _heading(before, after))
+    threshold = 2 * priors.noise / lens.focal
+    essential, _ = cv2.findEssentialMat(
+        before[:, :2], after[:, :2], np.eye(3), cv2.USAC_DEFAULT, 0.999, threshold, 300
+    )
+    if essential is not None and essential.shape == (3, 3) and np.isfinite(essential).all():
+        first, second, shift = map(np.asarray, cv2.decomposeEssentialMat(essential))
+        # The other rotation is half a turn away, which no two keyframes are.
+        rotation = max(first, second, key=np.trace).T
+        yield _triangulated(start, priors, rotation, rotation @ shift.ravel())
+
+
+def _heading(before: Floats, after: Floats) -> Floats:
+    """The direction of travel, up to its sign, of a camera that did not turn."""
+    normals = np.cross(before, after)
+    errors = np.linalg.norm(normals, axis=1)
+    for _ in range(8):
+        weights = 1 / (np.median(errors) ** 2 + errors**2 + 1e-12)
+        heading: Floats = np.linalg.eigh((normals * weights[:, None]).T @ normals)[1][:, 0]
+        errors = np.abs(normals @ heading)
+    return heading
+
+
+def _triangulated(start: Scene, priors: Priors, rotation: Floats, heading: Floats) -> Scene:
+    """A start with this motion, signed so that points lie ahead and sized to suit the priors."""
+    before = start.lens.rays(start.points.pixels)
+    after = start.lens.rays(start.observations.pixels) @ rotation.T
+    sweep = np.cross(after, heading)
+    depths = (np.cross(after, before) * sweep).sum(axis=1) / ((sweep**2).sum(axis=1) + 1e-6)
+    sign = 1.0 if np.quantile(depths, [0.2, 0.8]).sum() >= 0 else -1.0
+    depths = np.maximum(sign * depths, 0)
+    length = (np.quantile(depths, 0.7) + 1e-9) / (np.quantile(priors.inverse_depths, 0.7) + 1e-9)
+    poses = Poses.at_origin(2)
+    poses.rotations[1], poses.centres[1] = rotation, sign * length * heading
+    return replace(start, poses=poses).with_depths(depths / length)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -1,0 +1,49 @@
+"""Where the camera did not travel.
+
+Scorers resample a turn along its own path, so the least invented travel in a turn on the spot
+changes its score. Such steps have to be exactly zero, and right to the frame.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Mask
+from worldgauge.perception.tracking.scene import Poses
+
+_TURN_LEAK = 0.08
+"""The share of a turn's flow that tracking errors can pass off as travel."""
+
+_SWITCH = 2.0
+"""What starting or stopping costs, in frames of clear evidence."""
+
+
+def stationary_steps(poses: Poses, typical: Floats, focal: float, noise: float) -> Mask:
+    """For each step between consecutive poses, whether its travel is within tracking error.
+
+    Travel and turns are compared as the flow, in pixels, that they cause at the typical depth.
+    """
+    travel = focal * typical[1:, None] * np.diff(poses.centres, axis=0)
+    turns = focal * np.linalg.norm(np.diff(poses.rotations, axis=0), axis=(1, 2)) / np.sqrt(2)
+    limits = 0.1 + noise + _TURN_LEAK * turns
+    moving = _smoothed(np.clip(np.linalg.norm(travel, axis=1) / limits - 1, -1, 2))
+    edges = [0, *(np.flatnonzero(np.diff(moving)) + 1), len(moving)]
+    for start, stop in pairwise(edges):
+        # Creeping is too slow to show in one step, but it adds up where noise does not.
+        reach = np.linalg.norm(np.cumsum(travel[start:stop], axis=0), axis=1).max()
+        if reach > 1.5 + 5 * noise + _TURN_LEAK * turns[start:stop].sum():
+            moving[start:stop] = True
+    return ~moving
+
+
+def _smoothed(evidence: Floats) -> Mask:
+    """The labels that agree best with the evidence when each change costs `_SWITCH` (Viterbi)."""
+    leads = np.empty(len(evidence))
+    lead = 0.0
+    for index, value in enumerate(evidence.tolist()):
+        lead = leads[index] = min(max(lead, -_SWITCH), _SWITCH) + value
+    labels = leads > 0
+    for index in range(len(leads) - 2, -1, -1):
+        if abs(leads[index]) <= _SWITCH:
+            labels[index] = labels[index + 1]
+    return labels

@@ -1,0 +1,54 @@
+"""The camera tracker of `lite`. docs/tracking.md describes the method and its conventions."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from worldgauge.core.arrays import Frame
+from worldgauge.core.backbones import Loading
+from worldgauge.perception.protocols import CameraPath
+from worldgauge.perception.tracking.gaps import join
+from worldgauge.perception.tracking.keyframes import without_overlays
+from worldgauge.perception.tracking.reconstruction import reconstruct
+from worldgauge.perception.tracking.scene import SCENE_DEPTH, Lens
+from worldgauge.perception.tracking.tracks import TrackBuilder, working_size
+
+
+class FeatureTracker:
+    def start(self, fps: float, stride: int) -> "TrackingSession":
+        return TrackingSession(fps, stride)
+
+
+class TrackingSession:
+    def __init__(self, fps: float, stride: int) -> None:
+        self._rate, self._stride = fps / stride, stride
+        self._tracks: TrackBuilder | None = None
+        self._video_size = (0, 0)
+
+    def push(self, frame: Frame) -> None:
+        if self._tracks is None:
+            self._tracks = TrackBuilder(working_size(frame))
+            self._video_size = frame.shape[1], frame.shape[0]
+        self._tracks.push(frame)
+
+    def finish(self) -> CameraPath:
+        if self._tracks is None:
+            return CameraPath(np.empty((0, 4, 4)), np.empty(0, bool), self._stride)
+        size = self._tracks.size
+        middle = (np.subtract(size, 1) / 2).astype(np.float32)
+        sightings = [replace(each, points=each.points - middle) for each in self._tracks.sightings]
+        # Threads gain nothing on matrices this small, and would change the order of sums.
+        with threadpool_limits(1, user_api="blas"):
+            measured = reconstruct(without_overlays(sightings), Lens.usual(size))
+            poses, valid = join(measured, self._rate)
+
+        matrices = np.tile(np.eye(4), (len(poses), 1, 1))
+        scale = SCENE_DEPTH * np.median(measured.typical[valid]) if valid.any() else 1.0
+        matrices[:, :3, :3], matrices[:, :3, 3] = poses.rotations, scale * poses.centres
+        intrinsics = measured.lens.matrix(size, self._video_size)
+        return CameraPath(matrices, valid, self._stride, intrinsics)
+
+
+def load(loading: Loading) -> FeatureTracker:
+    return FeatureTracker()

@@ -1,0 +1,278 @@
+"""From frames to point tracks. Only a few images are held at any time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Frame, Mask
+from worldgauge.perception.tracking import features
+from worldgauge.perception.tracking.features import Grey, Indices, Keypoints, LucasKanade
+from worldgauge.perception.tracking.patches import RADIUS, Patches
+
+MIN_TRACKS = 10
+"""Fewer shared tracks than this do not tie two frames together."""
+
+_WORKING_PIXELS = 640 * 360
+_TRACKS = 500
+_WIDE = LucasKanade(window=13, levels=3, iterations=12, epsilon=0.05)
+_NARROW = LucasKanade(window=11, levels=1, iterations=12, epsilon=0.05)
+_LOST_BELOW, _RENEW_BELOW = 0.75, 0.93
+"""Correlation with a track's patch under which the track ends, or the patch is cut afresh."""
+
+_KEYFRAME_FLOW = 0.025
+"""Of the image's diagonal."""
+
+_KEYFRAME_SHARE = 0.75
+_KEYFRAME_GAP = 12
+_PATIENCE = 30
+"""For this many frames after tracks collapse, each frame is matched to the last good one."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The tracks in one frame, by rising id. New tracks start only in keyframes."""
+
+    ids: Indices
+    points: Floats
+    key: bool
+
+    def shared(self, other: "Sighting") -> tuple[Indices, Indices]:
+        """Where the tracks that both have stand in this one and in the other."""
+        _, here, there = np.intersect1d(
+            self.ids, other.ids, assume_unique=True, return_indices=True
+        )
+        return here, there
+
+    def only(self, kept: Mask) -> "Sighting":
+        return Sighting(self.ids[kept], self.points[kept], self.key)
+
+
+_NOTHING = Sighting(np.empty(0, np.intp), np.empty((0, 2)), key=False)
+
+
+class Picture:
+    """A frame at working size, in the forms that tracking needs."""
+
+    def __init__(self, frame: Frame, size: tuple[int, int]) -> None:
+        grey = shrink(np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), np.uint8), size)
+        self.size = size
+        self.smooth: Floats = np.asarray(
+            cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.7), np.float32
+        )
+        self.even = even_contrast(self.smooth)
+
+    @cached_property
+    def keypoints(self) -> Keypoints:
+        return features.describe(self.even, 800)
+
+
+def working_size(frame: Frame, pixels: int = _WORKING_PIXELS) -> tuple[int, int]:
+    height, width = frame.shape[:2]
+    factor = min(1.0, (pixels / (width * height)) ** 0.5)
+    return max(1, round(width * factor)), max(1, round(height * factor))
+
+
+def shrink(image: Grey, size: tuple[int, int]) -> Grey:
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def even_contrast(image: Floats) -> Grey:
+    """The same local brightness and contrast everywhere, so flicker and darkness matter little."""
+    height, width = image.shape
+
+    def surroundings(values: Floats) -> Floats:
+        small = cv2.resize(cv2.blur(values, (8, 8)), (width // 8 + 1, height // 8 + 1))
+        return np.asarray(
+            cv2.resize(cv2.GaussianBlur(small, (0, 0), 2), (width, height)), np.float32
+        )
+
+    detail = image - surroundings(image)
+    # The constant keeps the noise of a blank sky from being raised into texture.
+    scaled = detail / (surroundings(np.abs(detail)) + 4)
+    return np.clip(scaled * 40 + 128, 0, 255).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class _Live:
+    """The tracks that reach a frame, with what is needed to carry them on."""
+
+    index: int
+    picture: Picture
+    ids: Indices
+    points: Floats
+    velocities: Floats
+    patches: Patches
+
+
+class TrackBuilder:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        self.sightings: list[Sighting] = []
+        self._live: _Live | None = None
+        self._stranded: _Live | None = None
+        self._keyframe = 0
+        self._next_id = 0
+
+    def push(self, frame: Frame) -> None:
+        picture, index = Picture(frame, self.size), len(self.sightings)
+        before = self._live
+        if before is None:
+            none = _NOTHING.points
+            live = _Live(0, picture, _NOTHING.ids, none, none, Patches.cut(picture.smooth, none))
+        else:
+            live = _advance(before, picture, index)
+        resumed = self._resume(picture, index)
+        if resumed is not None:
+            live = resumed
+        elif before is not None and self._stranded is None and _collapsed(before, live):
+            self._stranded = before
+        key = resumed is not None or self._needs_keyframe(live)
+        if key:
+            live, self._keyframe = self._seed(live), index
+        self._live = live
+        self.sightings.append(Sighting(live.ids, live.points.astype(np.float32), key))
+
+    def _resume(self, picture: Picture, index: int) -> _Live | None:
+        """Pick up the tracks from before a dark or covered stretch, and drop the frames between."""
+        stranded = self._stranded
+        if stranded is None:
+            return None
+        live = _advance(stranded, picture, index)
+        if len(live.ids) < max(2 * MIN_TRACKS, 0.25 * len(stranded.ids)):
+            if index - stranded.index > _PATIENCE:
+                self._stranded = None
+            return None
+        self._stranded = None
+        self.sightings[stranded.index + 1 :] = [_NOTHING] * (index - stranded.index - 1)
+        return live
+
+    def _needs_keyframe(self, live: _Live) -> bool:
+        if len(live.ids) < 3 * MIN_TRACKS or live.index - self._keyframe >= _KEYFRAME_GAP:
+            return True
+        last = self.sightings[self._keyframe]
+        flow = np.linalg.norm(
+            live.points - last.points[np.searchsorted(last.ids, live.ids)], axis=1
+        )
+        far = np.quantile(flow, 0.7) > _KEYFRAME_FLOW * np.hypot(*self.size)
+        return bool(far or len(live.ids) < _KEYFRAME_SHARE * len(last.ids))
+
+    def _seed(self, live: _Live) -> _Live:
+        width, height = self.size
+        spacing = max(5, round((width * height / _TRACKS) ** 0.5 / 2.2))
+        allowed = np.zeros((height, width), bool)
+        allowed[RADIUS + 2 : -RADIUS - 2, RADIUS + 2 : -RADIUS - 2] = True
+        corners = features.find_corners(
+            live.picture.even,
+            count=3 * _TRACKS,
+            quality=0.02,
+            spacing=spacing,
+            allowed=allowed,
+            taken=live.points,
+            clearance=spacing,
+            block=5,
+        )
+        wanted = _TRACKS - len(live.ids)
+        fresh = corners[features.spread_over_grid(corners, self.size, (10, 6), wanted, live.points)]
+        ids = self._next_id + np.arange(len(fresh))
+        self._next_id += len(fresh)
+        return replace(
+            live,
+            ids=np.concatenate([live.ids, ids]),
+            points=np.vstack([live.points, fresh]),
+            velocities=np.vstack(
+                [live.velocities, _flow_near(fresh, live.points, live.velocities)]
+            ),
+            patches=live.patches + Patches.cut(live.picture.smooth, fresh),
+        )
+
+
+def _collapsed(before: _Live, after: _Live) -> bool:
+    return len(before.ids) >= 3 * MIN_TRACKS and len(after.ids) < 0.25 * len(before.ids)
+
+
+def _advance(live: _Live, picture: Picture, index: int) -> _Live:
+    """Carry tracks into a later frame. Each search is for those that the ones before it missed."""
+    elapsed = index - live.index
+    points, shapes = live.points.copy(), live.patches.shapes.copy()
+    likeness = np.zeros(len(points))
+
+    def search(flow: LucasKanade, guess: Floats) -> None:
+        wanted = np.flatnonzero((likeness < _LOST_BELOW) & _inside(guess, picture.size, -RADIUS))
+        rough, found = flow.follow(
+            live.picture.even, picture.even, live.points[wanted], guess[wanted]
+        )
+        wanted, rough = wanted[found], rough[found]
+        fine, shapes[wanted], score = live.patches[wanted].align(picture.smooth, rough)
+        agreed = np.linalg.norm(fine - rough, axis=1) < 2
+        points[wanted] = fine
+        likeness[wanted] = np.where(agreed & _inside(fine, picture.size, RADIUS), score, 0)
+
+    def search_like_neighbours() -> None:
+        sure = likeness >= (_LOST_BELOW + _RENEW_BELOW) / 2
+        if sure.sum() >= 3:
+            flow = (points - live.points)[sure]
+            search(_NARROW, live.points + _flow_near(live.points, live.points[sure], flow))
+
+    def found_share() -> float:
+        return float((likeness >= _LOST_BELOW).mean()) if len(likeness) else 1.0
+
+    search(_WIDE, live.points + elapsed * live.velocities)
+    if found_share() < 0.7:
+        search(_WIDE, live.points)
+    search_like_neighbours()
+    if found_share() < 0.4 and len(points) >= MIN_TRACKS:
+        starts, ends = matched_points(live.picture.keypoints, picture.keypoints)
+        if len(starts):
+            # When most tracks fail, the few that pass may have caught on a repeating pattern.
+            guess = live.points + _flow_near(live.points, starts, ends - starts)
+            likeness[np.linalg.norm(points - guess, axis=1) > 10] = 0
+            search(_NARROW, guess)
+            search_like_neighbours()
+
+    kept = likeness >= _LOST_BELOW
+    kept[kept] = _has_company(live.points[kept], (points - live.points)[kept])
+    patches = replace(live.patches, shapes=shapes)[kept]
+    worn = (likeness[kept] < _RENEW_BELOW) | (patches.stretch() > 1.4)
+    patches.replace(worn, Patches.cut(picture.smooth, points[kept][worn]))
+    velocities = (points - live.points)[kept] / elapsed
+    return _Live(index, picture, live.ids[kept], points[kept], velocities, patches)
+
+
+def matched_points(first: Keypoints, second: Keypoints) -> tuple[Floats, Floats]:
+    """Places that two pictures both show, or none if too few of them agree."""
+    here, there = features.match(first, second, ratio=0.8)
+    starts, ends = first.points[here], second.points[there]
+    kept = _has_company(starts, ends - starts)
+    if kept.sum() < MIN_TRACKS:
+        kept[:] = False
+    return starts[kept], ends[kept]
+
+
+def _inside(points: Floats, size: tuple[int, int], margin: int) -> Mask:
+    return np.asarray(((points >= margin) & (points <= np.subtract(size, 1 + margin))).all(axis=1))
+
+
+def _nearest(points: Floats, known: Floats, count: int) -> Indices:
+    from scipy.spatial import KDTree
+
+    _, found = KDTree(known).query(points, k=min(count, len(known)))
+    return np.asarray(found, np.intp).reshape(len(points), -1)
+
+
+def _flow_near(points: Floats, known: Floats, flow: Floats) -> Floats:
+    if not len(known) or not len(points):
+        return np.zeros_like(points)
+    return np.asarray(np.median(flow[_nearest(points, known, 5)], axis=1))
+
+
+def _has_company(points: Floats, flow: Floats) -> Mask:
+    """Which points move much as two of their neighbours do. Chance matches do not."""
+    if len(points) < 3:
+        return np.zeros(len(points), bool)
+    near = _nearest(points, points, 8)[:, 1:]
+    apart = np.linalg.norm(points[near] - points[:, None], axis=2)
+    allowed = 1.5 + np.minimum(0.25 * apart, 0.25 * np.linalg.norm(flow, axis=1, keepdims=True))
+    alike = np.linalg.norm(flow[near] - flow[:, None], axis=2) < allowed
+    return np.asarray(alike.sum(axis=1) >= 2)
