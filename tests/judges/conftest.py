@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from worldgauge.judges import client
+from worldgauge.judges import attempts
 
 KEY = "sk-secret-0123456789abcdef"
 
@@ -13,7 +13,7 @@ def _no_settings_of_the_user(monkeypatch):
     for name in list(os.environ):
         if name.startswith((*prefixes, "ANTHROPIC_")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(attempts, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

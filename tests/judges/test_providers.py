@@ -232,6 +232,17 @@ def test_anthropic_gets_smaller_images_when_there_are_many():
     assert [size_of(call.images[0]) for call in server.calls] == [(2400, 24), (2000, 20)]
 
 
+def test_anthropic_gets_no_more_images_than_it_takes():
+    parts = [part for n in range(120) for part in (f"Frame {n}:", picture((n, n, n)))]
+    with JudgeServer(GOOD) as server:
+        _, exchange = server.judging("anthropic").ask_now([*parts, "?"], Grade)
+    [call] = server.calls
+    captions = [f"Frame {round(brightness(image))}:" for image in call.images]
+    assert call.text.split("\n") == [*captions, "?"]
+    assert (len(captions), captions[0], captions[-1]) == (100, "Frame 0:", "Frame 119:")
+    assert exchange.notes == ("the model saw 100 of 120 images",)
+
+
 def test_gemini_uploads_what_base64_would_push_over_the_limit(monkeypatch):
     image, clip = picture(), brightening_clip()
     monkeypatch.setattr(Gemini, "inline_limit", len(image) + len(clip) + 10)

@@ -4,7 +4,7 @@ They are Pydantic models, so field types, bounds and validators decide what coun
 Whatever depends on the case reaches validators as `info.context`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -100,14 +100,16 @@ class LinesAnswer(Answer):
         schema = cls._schema(context or {})
         fields = schema["properties"]
         values: dict[str, Any] = {}
-        for name, value in parsing.labelled_values(text, fields):
+        for name, value in parsing.labelled_values(text, fields) or _as_entries(text, fields):
             if fields[name].get("type") == "array":
                 values.setdefault(name, []).append(_value(value, fields[name]["items"]))
             else:
                 values[name] = _value(value, fields[name])
         required = set(schema["required"])
         if len(required) == 1 and not required <= values.keys():
-            values |= _unlabelled(text, required.pop(), schema, others_labelled=bool(values))
+            name = required.pop()
+            found = _unlabelled(text, name, fields[name], others_labelled=bool(values))
+            values |= {} if found is None else {name: found}
         return cls._validated(values, context)
 
     @classmethod
@@ -134,6 +136,12 @@ def _model_schema(model: type[BaseModel]) -> Schema:
     return inline_references(model.model_json_schema())
 
 
+def _as_entries(text: str, names: Collection[str]) -> list[tuple[str, str]]:
+    """The same entries from a judge that wrote JSON although lines were asked for."""
+    written = next(parsing.json_objects(text), {})
+    return [(key.lower(), str(value)) for key, value in written.items() if key.lower() in names]
+
+
 def _words(field: Schema) -> list[str]:
     """The words that a field may hold; none for numbers and free text."""
     values = finite_values(field) or []
@@ -145,32 +153,29 @@ def _is_numeric(field: Schema) -> bool:
     return any(variant.get("type") in ("integer", "number") for variant in variants(field))
 
 
+def _number(text: str, field: Schema) -> float | None:
+    numbers = [value for value in finite_values(field) or () if isinstance(value, int)]
+    found = parsing.leading_number(text, max(numbers, default=field.get("maximum")))
+    return None if found is None else float(found) if "." in found else int(found)
+
+
 def _value(text: str, field: Schema) -> object:
     """The part of a line that fits the field, or else all of it for validation to refuse."""
     nullable = any(variant.get("type") == "null" for variant in variants(field))
-    if (words := _words(field)) and (word := parsing.leading_choice(text, words)):
+    if word := parsing.leading_choice(text, _words(field)):
         return word
-    if nullable and parsing.only_choice(text, ("n/a", "none", "null")):
+    if nullable and parsing.leading_choice(text, ("n/a", "none", "null")):
         return None
-    if _is_numeric(field) and (number := parsing.leading_number(text)):
-        return float(number) if "." in number else int(number)
-    return text
+    number = _number(text, field) if _is_numeric(field) else None
+    return text if number is None else number
 
 
-def _unlabelled(
-    text: str, name: str, schema: Schema, *, others_labelled: bool
-) -> dict[str, object]:
-    field = schema["properties"][name]
+def _unlabelled(text: str, name: str, field: Schema, *, others_labelled: bool) -> object | None:
     text = parsing.plain(text)
     mention = parsing.text_after(text, name) or ""
-    last_line = text.rpartition("\n")[2]
     if words := _words(field):
-        found = parsing.only_choice(mention, words)
-        found = found or parsing.only_choice(text, words) or parsing.only_choice(last_line, words)
-    elif _is_numeric(field):
-        # A number inside another field's line is part of an explanation, not the score.
-        found = parsing.leading_number(mention)
-        found = found or (None if others_labelled else parsing.only_number(text))
-    else:
-        found = None if others_labelled else text
-    return {name: _value(found, field)} if found else {}
+        places = (mention, text, text.rpartition("\n")[2])
+        return next(filter(None, (parsing.leading_choice(place, words) for place in places)), None)
+    if _is_numeric(field):
+        return _number(mention or parsing.awarded_number(text) or "", field)
+    return None if others_labelled else text or None

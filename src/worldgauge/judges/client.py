@@ -1,31 +1,27 @@
 """Getting one valid answer out of a provider, or a clear reason why there is none."""
 
 import itertools
-import random
 import re
 import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
 from worldgauge.core.errors import InfrastructureFailure, SetupError
 from worldgauge.core.signals import storable
-from worldgauge.judges import media
 from worldgauge.judges.answers import InvalidAnswer
+from worldgauge.judges.attempts import Attempts
 from worldgauge.judges.faults import ProviderError, Remedy, brief
-from worldgauge.judges.messages import Reply, Request, Usage, Video
+from worldgauge.judges.messages import Reply, Request
 from worldgauge.judges.parsing import without_thinking
 from worldgauge.judges.providers.base import Provider
 from worldgauge.judges.selection import check_key
 from worldgauge.judges.throttle import Throttle
 
-FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
 #: A longer Retry-After is a spent quota in all but name.
 LONGEST_WAIT = 300.0
-#: Unusable replies are paid for, so they get fewer tries than outages do.
-MOST_UNUSABLE_REPLIES = 3
 #: After this many questions in a row have used up their retries, the rest get one try each.
 OUTAGE_AFTER = 8
 
@@ -46,22 +42,6 @@ class Exchange:
     notes: tuple[str, ...] = ()
 
 
-@dataclass
-class _Question:
-    """One question's progress through its attempts."""
-
-    request: Request
-    retries: int
-    reminder: tuple[str, ...] = ()
-    dropped: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-    calls: int = 0
-    failures: int = 0
-    unusable_replies: int = 0
-    reduced: bool = False
-
-
 class Client:
     """A provider with retries, pacing and a budget. One instance serves all threads."""
 
@@ -78,7 +58,7 @@ class Client:
         self.provider = provider
         self._retries = retries
         self._max_calls = max_calls
-        self._throttle = Throttle(concurrency)
+        self._throttle = Throttle(provider.most_concurrent or concurrency)
         self._lock = threading.Lock()
         self._counts: Counter[str] = Counter(calls=0, input_tokens=0, output_tokens=0)
         self._dropped: set[str] = set()
@@ -122,74 +102,66 @@ class Client:
         """
         if not self._checked:
             self.check()
-        question = _Question(request, self._retries if retries is None else retries)
+        attempts = Attempts(self.provider, request, self._retries if retries is None else retries)
         while True:
             try:
-                reply = self._call(question)
+                reply = self._call(attempts)
             except ProviderError as error:
-                self._recover(question, error)
+                self._recover(attempts, error)
                 continue
             try:
                 text = _accepted_text(reply, validate)
             except InvalidAnswer as problem:
-                self._prepare_to_ask_again(question, reply, str(problem))
+                self._prepare_to_ask_again(attempts, reply, str(problem))
                 continue
-            notes = [f"sent without {name}" for name in sorted(question.dropped)]
+            notes = [f"sent without {name}" for name in sorted(attempts.dropped)]
             return Exchange(
                 reply=self._redact(text),
                 model=self._redact(reply.model),
-                input_tokens=question.usage.input_tokens,
-                output_tokens=question.usage.output_tokens,
-                calls=question.calls,
-                notes=(*notes, *question.notes, *reply.notes),
+                input_tokens=attempts.usage.input_tokens,
+                output_tokens=attempts.usage.output_tokens,
+                calls=attempts.calls,
+                notes=(*notes, *attempts.notes, *reply.notes),
             )
 
-    def _call(self, question: _Question) -> Reply:
+    def _call(self, attempts: Attempts) -> Reply:
         with self._throttle.slot():
-            self._admit(question)
-            request = self._fitted(question)
+            self._admit(attempts)
+            request = attempts.next_request()
             try:
-                reply = self.provider.send(request, question.dropped)
+                reply = self.provider.send(request, attempts.dropped)
             except ProviderError as error:
-                self._pace(question, error)
+                self._pace(attempts, error)
                 raise
         self._throttle.speed_up()
-        question.usage += reply.usage
+        attempts.usage += reply.usage
         with self._lock:
             self._counts.update(vars(reply.usage))
             # Only a call that works without a parameter proves that it was the trouble.
-            self._dropped |= question.dropped
+            self._dropped |= attempts.dropped
             self._models |= {self._redact(reply.model)} - {""}
             self._unanswered_in_a_row = 0
         return reply
 
-    def _admit(self, question: _Question) -> None:
+    def _admit(self, attempts: Attempts) -> None:
         with self._lock:
             if self._max_calls is not None and self._counts["calls"] >= self._max_calls:
                 raise InfrastructureFailure(
                     f"not asked: --max-calls {self._max_calls} is used up. Run again to go on"
                 )
             self._counts["calls"] += 1
-            question.dropped |= self._dropped
-        question.calls += 1
+            attempts.dropped |= self._dropped
+        attempts.calls += 1
 
-    def _fitted(self, question: _Question) -> Request:
-        request = question.request
-        if _has_video(request) and (not self.provider.takes_video or "video" in question.dropped):
-            request = replace(request, parts=media.videos_as_frames(request.parts))
-            question.request = request
-            question.notes.append("video sent as frames")
-        return replace(request, parts=(*request.parts, *question.reminder))
-
-    def _pace(self, question: _Question, error: ProviderError) -> None:
+    def _pace(self, attempts: Attempts, error: ProviderError) -> None:
         """Hold back the other callers before this one's slot is free for them."""
-        if self._rejected(question, error):
+        if attempts.rejected_parameter(error):
             return
         if message := self._fatal_message(error):
             self._throttle.stop(lambda: SetupError(message))
             raise SetupError(message) from None
         if error.remedy is Remedy.SLOW_DOWN:
-            self._throttle.slow_down(_wait(question, error))
+            self._throttle.slow_down(attempts.wait_after(error))
             with self._lock:
                 self._counts["rate_limited"] += 1
 
@@ -209,65 +181,34 @@ class Client:
             return f"The judge {self} asks for a wait of {wait} ({said}). Run again later. {_KEPT}"
         return None
 
-    def _rejected(self, question: _Question, error: ProviderError) -> str | None:
-        request = question.request
-        absent = {
-            "video": not _has_video(request),
-            "temperature": request.temperature is None,
-            "response_format": not request.wants_json,
-            "response_mime_type": not request.wants_json,
-        }
-        sent = {
-            name: words
-            for name, words in self.provider.droppable.items()
-            if name not in question.dropped and not absent.get(name)
-        }
-        return error.rejected(sent)
-
-    def _recover(self, question: _Question, error: ProviderError) -> None:
+    def _recover(self, attempts: Attempts, error: ProviderError) -> None:
         """Get ready for another attempt, or raise."""
         remedy = error.remedy
-        if parameter := self._rejected(question, error):
-            question.dropped.add(parameter)
-        elif remedy is Remedy.SHRINK and not question.reduced:
-            parts = tuple(map(media.reduced, question.request.parts))
-            question.request = replace(question.request, parts=parts)
-            question.reduced = True
-            question.notes.append(f"media reduced to {media.REDUCED_SHORT_SIDE}p after HTTP 413")
+        if parameter := attempts.rejected_parameter(error):
+            attempts.dropped.add(parameter)
+        elif remedy is Remedy.SHRINK and not attempts.is_reduced:
+            attempts.reduce_media()
         elif remedy is Remedy.ASK_AGAIN:
             self._prepare_to_ask_again(
-                question, Reply("", refusal=str(error)), f"refused ({error})"
+                attempts, Reply("", refusal=str(error)), f"refused ({error})"
             )
         elif remedy in (Remedy.RETRY, Remedy.SLOW_DOWN):
-            if question.failures >= question.retries or self._unanswered_in_a_row >= OUTAGE_AFTER:
+            if attempts.failures >= attempts.retries or self._unanswered_in_a_row >= OUTAGE_AFTER:
                 with self._lock:
                     self._unanswered_in_a_row += 1
-                raise self._failure(question, str(error)) from None
-            self._throttle.sleep(_wait(question, error))
-            question.failures += 1
+                raise self._failure(attempts, str(error)) from None
+            self._throttle.sleep(attempts.wait_after(error))
+            attempts.failures += 1
         else:
-            raise self._failure(question, str(error)) from None
+            raise self._failure(attempts, str(error)) from None
 
-    def _prepare_to_ask_again(self, question: _Question, reply: Reply, problem: str) -> None:
-        question.unusable_replies += 1
-        question.failures += 1
-        if (
-            question.failures > question.retries
-            or question.unusable_replies >= MOST_UNUSABLE_REPLIES
-        ):
+    def _prepare_to_ask_again(self, attempts: Attempts, reply: Reply, problem: str) -> None:
+        if not attempts.ask_again(reply, self._redact(problem)):
             last = f"; its last reply: {' '.join(reply.text.split())}" if reply.text.strip() else ""
-            raise self._failure(question, problem + last) from None
-        question.notes.append(f"asked again: {brief(self._redact(problem))}")
-        if reply.cut_off:
-            question.request = replace(question.request, max_tokens=4 * question.request.max_tokens)
-        elif reply.text.strip() and not reply.refusal:
-            question.reminder = (
-                f"An earlier reply to this could not be used ({self._redact(problem)}). "
-                "Answer in exactly the format asked for.",
-            )
+            raise self._failure(attempts, problem + last) from None
 
-    def _failure(self, question: _Question, problem: str) -> InfrastructureFailure:
-        calls = "1 call" if question.calls == 1 else f"{question.calls} calls"
+    def _failure(self, attempts: Attempts, problem: str) -> InfrastructureFailure:
+        calls = "1 call" if attempts.calls == 1 else f"{attempts.calls} calls"
         return InfrastructureFailure(
             f"no usable answer from {self} in {calls}: {brief(self._redact(problem))}"
         )
@@ -297,17 +238,6 @@ def _accepted_text(reply: Reply, validate: Callable[[str], object]) -> str:
             return text
     assert first_problem is not None
     raise first_problem
-
-
-def _wait(question: _Question, error: ProviderError) -> float:
-    if error.retry_after is not None:
-        return error.retry_after
-    backoff = min(FIRST_WAIT * 2.0 ** min(question.failures, 16), LONGEST_BACKOFF)
-    return backoff * random.uniform(0.75, 1.25)
-
-
-def _has_video(request: Request) -> bool:
-    return any(isinstance(part, Video) for part in request.parts)
 
 
 def _importable(module: str) -> bool:

@@ -1,8 +1,11 @@
 """Fitting pictures and clips to what a provider takes."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from worldgauge.core.arrays import Frame
 from worldgauge.judges.messages import Image, Part, Video
@@ -41,6 +44,15 @@ def videos_as_frames(parts: Iterable[Part]) -> tuple[Part, ...]:
     )
 
 
+def thinned(parts: Sequence[Part], most: int) -> tuple[Part, ...]:
+    """At most so many images, evenly spread. A one-line caption goes with its image."""
+    places = [place for place, part in enumerate(parts) if isinstance(part, Image)]
+    kept = {places[index] for index in spread(0, len(places) - 1, min(most, len(places)))}
+    dropped = set(places) - kept
+    captions = {place - 1 for place in dropped if _is_caption(parts[place - 1])}
+    return tuple(part for place, part in enumerate(parts) if place not in dropped | captions)
+
+
 def reduced(part: Part) -> Part:
     if isinstance(part, Video):
         return _reduced_video(part)
@@ -48,6 +60,10 @@ def reduced(part: Part) -> Part:
         smaller = _jpeg(read_image(part.data), short_side=REDUCED_SHORT_SIDE)
         return min(part, smaller, key=lambda image: len(image.data))
     return part
+
+
+def _is_caption(part: Part) -> bool:
+    return isinstance(part, str) and "\n" not in part and len(part) < 120
 
 
 def _frames(video: Video) -> list[Part]:
@@ -62,7 +78,7 @@ def _frames(video: Video) -> list[Part]:
         parts: list[Part] = []
         for index, frame in enumerate(container.decode(video=0)):
             if index in wanted:
-                image = _jpeg(frame.to_ndarray(format="rgb24"), long_side=FRAME_LONG_SIDE)
+                image = _jpeg(_pixels(frame), long_side=FRAME_LONG_SIDE)
                 parts += [f"Video at {index / rate:.1f} s:", image]
     return parts
 
@@ -79,9 +95,13 @@ def _reduced_video(video: Video) -> Video:
         size = max(2, width // 2 * 2), max(2, height // 2 * 2)
         encoder = Encoder(output, stream.average_rate or 24, size, _REDUCED_CRF)
         for frame in container.decode(stream):
-            encoder.push(resize(frame.to_ndarray(format="rgb24"), size, "area"))
+            encoder.push(resize(_pixels(frame), size, "area"))
         encoder.close()
     return Video(output.getvalue())
+
+
+def _pixels(frame: Any) -> Frame:
+    return np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
 
 
 def _jpeg(pixels: Frame, *, long_side: int | None = None, short_side: int | None = None) -> Image:

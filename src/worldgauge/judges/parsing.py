@@ -11,10 +11,11 @@ _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])', re.
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}]', re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _EMPHASIS = re.compile(r"```\w*|[*`]+|(?<!\w)_+|_+(?!\w)")
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w|\.\d)")
-_OUT_OF = re.compile(r"(?<=\d)\s*(?:/|out of)\s*\d+", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|unable|neither)\b|n['\u2019]t\b", re.IGNORECASE)
-_LIST_JOINER = r"\s*(?:/|\||-|\u2013|\bor\b|\bto\b)\s*"
+_CLAUSE_END = r"[\"'\])>]*[ \t]*(?:$|[\n.,;:!(\u2013\u2014\u3002\uff0c]|- |because\b)"
+_NUMBER = r"-?\d{1,12}(?:\.\d+)?(?![\d.]?\d)"
+_OUT_OF = r" *(?:/|out of) *"
+_SECOND_GUESS = r"[-\u2013,]\d| +(?:or|to) +\d| *[-\u2013|] *\d+\W*$"
+_AWARDING = r".*\b(?:give|rate|award|grade) (?:it|this)(?: video| clip)? (?:an? )?"
 
 
 def without_thinking(text: str) -> str:
@@ -23,20 +24,23 @@ def without_thinking(text: str) -> str:
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """Each JSON object in the text, in order, whatever prose or fences surround it.
+    """Each outermost JSON object in the text, in order, whatever prose or fences surround it.
 
-    Objects inside a complete object follow it, since some models wrap their answer. Those inside
-    an object that never closes are fragments of a broken reply, and are left out.
+    One that only wraps another, as in `{"result": {...}}`, is followed by that. Other inner objects
+    are parts of an answer, and must not pass for the whole when it is invalid or cut off.
     """
-    for start in _OBJECT_START.finditer(text):
-        end = _closing_brace(text, start.start())
-        if end is None:
+    end: int | None = 0
+    while end is not None and (start := _OBJECT_START.search(text, end)):
+        if (end := _closing_brace(text, start.start())) is None:
             return
         source = _STRING_OR_TRAILING_COMMA.sub(lambda m: m[1] or "", text[start.start() : end])
         try:
-            yield json.loads(source, strict=False)
+            found = json.loads(source, strict=False)
         except (ValueError, RecursionError):
             continue
+        yield found
+        if len(found) == 1:
+            yield from (inner for inner in found.values() if isinstance(inner, dict))
 
 
 def _closing_brace(text: str, start: int) -> int | None:
@@ -79,36 +83,33 @@ def text_after(text: str, label: str) -> str | None:
 
 
 def leading_choice(value: str, choices: Iterable[str]) -> str | None:
-    """The choice that a value begins with. An echo of the options (`yes or no`) is no choice."""
-    names = {choice.casefold(): choice for choice in choices}
-    options = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
-    match = re.match(rf"\W*({options})(?!\w)({_LIST_JOINER}(?:{options})(?!\w))?", value.casefold())
-    return names[match[1]] if match and not match[2] else None
+    """The choice that a value opens with, set apart from what follows by punctuation.
 
-
-def leading_number(value: str) -> str | None:
-    """The number that a value begins with, as in `4/5` or `4 points`. A range is no number."""
-    match = re.match(rf"[\s\[(<\"']*({_NUMBER.pattern})({_LIST_JOINER}\d)?", _OUT_OF.sub("", value))
-    return match[1] if match and not match[2] else None
-
-
-def only_number(text: str) -> str | None:
-    """The number that ends a sentence such as `I give it 2`, if there is no other."""
-    text = _OUT_OF.sub("", text).rstrip(".! \n")
-    numbers = _NUMBER.findall(text)
-    if len(numbers) == 1 and text.endswith(numbers[0]) and not _NEGATION.search(text):
-        return str(numbers[0])
+    `No, it stays` gives `no`. `No idea` and an echo of the options, `yes/no`, give nothing.
+    """
+    for choice in sorted(choices, key=len, reverse=True):
+        if re.match(rf"\W*{re.escape(choice)}(?:{_CLAUSE_END})", value, re.IGNORECASE):
+            return choice
     return None
 
 
-def only_choice(text: str, choices: Iterable[str]) -> str | None:
-    """The choice that an unlabelled reply opens with, set apart from what follows by punctuation.
+def leading_number(value: str, top: float | None = None) -> str | None:
+    """The number that a value opens with, as in `4 points`, or `4/5` if the scale's `top` is 5.
 
-    `No, it stays` gives `no`. `No video was attached` gives nothing.
+    A range, a pair of guesses and a mark on another scale give nothing.
     """
-    choices = list(choices)
-    clause = re.split(r"[.,;:!\n(\u2014]| - ", text, maxsplit=1)[0].strip("\"'[] ")
-    return next((choice for choice in choices if choice.casefold() == clause.casefold()), None)
+    match = re.match(rf"[\s\[(<\"']*({_NUMBER})(?:{_OUT_OF}(\d+)|({_SECOND_GUESS}))?", value)
+    if match is None or match[3] or (match[2] and float(match[2]) != top):
+        return None
+    return match[1]
+
+
+def awarded_number(text: str) -> str | None:
+    """The mark in a reply that is a bare number, or a sentence such as `I give it 2`."""
+    match = re.fullmatch(
+        rf"(?:{_AWARDING})?({_NUMBER}(?:{_OUT_OF}\d+)?)[.!]?", text, re.IGNORECASE | re.DOTALL
+    )
+    return match[1] if match else None
 
 
 def _fold(label: str) -> str:

@@ -68,7 +68,12 @@ class PromptLibrary:
         if self._overrides is None:
             return []
         subfolder = self._overrides / prompts.name
-        return _text_files(subfolder if subfolder.is_dir() else self._overrides)
+        files = _text_files(subfolder if subfolder.is_dir() else self._overrides)
+        if not files:
+            raise SetupError(
+                f"{self._overrides} has no prompts for {prompts.name}. Put them in {subfolder}."
+            )
+        return files
 
 
 def _text_files(folder: Path) -> list[Path]:

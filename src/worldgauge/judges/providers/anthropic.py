@@ -19,6 +19,7 @@ class Anthropic(SdkProvider):
     url_variables = ("ANTHROPIC_BASE_URL",)
     key_variables = ("ANTHROPIC_API_KEY",)
     requires = ("anthropic",)
+    most_images = 100
     droppable: ClassVar[Mapping[str, tuple[str, ...]]] = {"temperature": ("temperature",)}
 
     def connect(self) -> Sdk:

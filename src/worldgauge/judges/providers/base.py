@@ -34,6 +34,10 @@ class Provider(ABC):
     requires: ClassVar[tuple[str, ...]] = ()
     extra: ClassVar[str] = "judges"
     takes_video: ClassVar[bool] = False
+    #: The vendor's limit on images in one request.
+    most_images: ClassVar[int | None] = None
+    #: How many calls it can serve at once, where that is not the user's choice.
+    most_concurrent: ClassVar[int | None] = None
     #: Whether a server at another address may run without a key.
     self_hosted: ClassVar[bool] = False
     #: Parameters that a call can do without, each with the words by which errors name it.

@@ -126,7 +126,7 @@ class Gemini(Provider):
             file = files.get(name=name)
         if file.state != types.FileState.ACTIVE or not file.uri:
             raise ProviderError(f"an uploaded file did not become ready ({file.state})")
-        return file.uri
+        return str(file.uri)
 
     def _delete(self, name: str) -> None:
         import httpx2

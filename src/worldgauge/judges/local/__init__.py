@@ -1,0 +1,1 @@
+"""A Hugging Face vision-language model in this process, held to the answer's schema."""

@@ -1,0 +1,202 @@
+import json
+from typing import Annotated, Literal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import Field, ValidationInfo, field_validator
+
+from worldgauge.judges.answers import InvalidAnswer, JsonAnswer, LinesAnswer, TextAnswer
+
+
+class Grade(JsonAnswer):
+    grade: Annotated[int, Field(ge=1, le=5)]
+    note: str = ""
+
+
+class Verdict(LinesAnswer):
+    reason: str = ""
+    answer: Literal["yes", "no"]
+
+
+class Rating(LinesAnswer):
+    reason: str = ""
+    score: Annotated[int, Field(ge=0, le=3)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"grade": 4}',
+        '```json\n{"grade": 4}\n```\nDone.',
+        '```{"grade": 4}```',
+        '```json\n{"grade": 4}',
+        'The set {a, b} aside, here it is: {"grade": "4",} Bye',
+        '<think>Perhaps {"grade": 1}?</think>{"grade": 4}',
+        'Perhaps {"grade": 1}?</think>\n{"grade": 4}',
+        'The format is {"grade": "1 to 5"}, so {"grade": 4}',
+        '{"result": {"grade": 4}}',
+        '{"note": "a } and a ,] and a\nline break", "grade": 4}',
+    ],
+)
+def test_json_is_found_however_it_is_wrapped(reply):
+    assert Grade.read(reply).grade == 4
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "4",
+        '{"grade": 4',
+        '{"grade": 0}',
+        '{"grade": NaN}',
+        '{"grade": [4]}',
+        '{"draft": {"grade": 4}, "grade": ',
+        '{"grade": 9, "parts": {"colour": {"grade": 4}}}',
+        '<think>I would say {"grade": 4}',
+        '{"a":' * 2000 + "1" + "}" * 2000,
+    ],
+    ids=lambda reply: reply[:40],
+)
+def test_json_that_is_broken_or_out_of_range_is_no_answer(reply):
+    with pytest.raises(InvalidAnswer):
+        Grade.read(reply)
+
+
+@given(st.text().filter(lambda text: "think" not in text.lower()))
+def test_any_string_survives_inside_json(note):
+    reply = json.dumps({"note": note, "grade": 2}, ensure_ascii=False)
+    assert Grade.read(f"Sure!\n```json\n{reply}\n```").note == note
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Reason: fine\nAnswer: Yes", "yes"),
+        ("**Reason:** no fault\n**Answer:** Yes", "yes"),
+        ("- __Answer__: `no`", "no"),
+        ("### Answer\n\nYES.", "yes"),
+        ("Reason: it moves. Final answer: no, it does not", "no"),
+        ("Reason: the answer yes would be wrong\nAnswer: no", "no"),
+        ("Answer: yes\nOn reflection.\nAnswer: no", "no"),
+        ("<think>Answer: yes</think>Answer：no", "no"),
+        ("I think the answer is no.", "no"),
+        ("Yes, it does", "yes"),
+        ("The door stays shut.\nNo", "no"),
+        ('{"reason": "shut", "answer": "No"}', "no"),
+    ],
+)
+def test_a_labelled_choice(reply, answer):
+    assert Verdict.read(reply).answer == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Reason: fine",
+        "Answer: not sure",
+        "Answer: yes or no",
+        "Answer: yes/no",
+        "Answer: No idea",
+        "Answer: Yesterday",
+        "No video was attached.",
+        "I cannot answer yes or no here.",
+        "Reason: there is no change",
+    ],
+)
+def test_a_reply_that_does_not_choose_is_no_answer(reply):
+    with pytest.raises(InvalidAnswer):
+        Verdict.read(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Score: 2",
+        "Reason: 1 arm clips\n**Score:** 2",
+        "SCORE: 2/3",
+        "Final Score: 2 points",
+        "Score: 2 - 1 arm clips",
+        "score: [2.0]",
+        "I give it 2 out of 3.",
+        "2",
+    ],
+)
+def test_a_labelled_number(reply):
+    assert Rating.read(reply).score == 2
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Score: 10",
+        "Score: -1",
+        "Score: 2.5",
+        "Score: 0-3",
+        "Score: 2 or 3",
+        "Score: 2/10",
+        "Score: N/A",
+        "Reason: 1 arm clips",
+        "Reason: it clips in frame 2",
+        "The arm clips in frame 2",
+        "I cannot see image 1",
+        "Score: " + "9" * 5000,
+    ],
+    ids=lambda reply: reply[:40],
+)
+def test_a_stray_or_impossible_number_is_no_answer(reply):
+    with pytest.raises(InvalidAnswer):
+        Rating.read(reply)
+
+
+def test_lines_of_every_kind():
+    class Sizes(LinesAnswer):
+        character_present: bool
+        pair: list[str]
+        ratio: list[float | None]
+        explanation: str
+
+    sizes = Sizes.read(
+        "Character Present: Yes\n1. PAIR: man to dog\nRATIO: 2.5 times\n"
+        "2. PAIR: man to cat\nRATIO: N/A\nEXPLANATION: The cat\nis hidden."
+    )
+    assert sizes.model_dump() == {
+        "character_present": True,
+        "pair": ["man to dog", "man to cat"],
+        "ratio": [2.5, None],
+        "explanation": "The cat\nis hidden.",
+    }
+
+
+def test_validators_see_the_case():
+    class Outcome(JsonAnswer):
+        label: str
+
+        @field_validator("label", mode="before")
+        @classmethod
+        def _listed(cls, label, info: ValidationInfo):
+            if label.lower() not in info.context["labels"]:
+                raise ValueError("is not listed")
+            return label.lower()
+
+    context = {"labels": ["near"]}
+    assert Outcome.read('{"label": "Near"}', context).label == "near"
+    for reply, problem in [('{"label": "far"}', "not listed"), ('{"label": []}', "wrong type")]:
+        with pytest.raises(InvalidAnswer, match=problem):
+            Outcome.read(reply, context)
+
+
+def test_free_text_loses_only_its_reasoning():
+    assert TextAnswer.read("<think>Hm.</think>\nA *red* door.").text == "A *red* door."
+
+
+@given(st.lists(st.sampled_from([*'{}[]":,*\n 19-/', "Score", "answer", "no", "<think>"])))
+def test_no_reply_crashes_a_reader(pieces):
+    for kind, field in [(Grade, "grade"), (Verdict, "answer"), (Rating, "score")]:
+        try:
+            value = getattr(kind.read("".join(pieces)), field)
+        except InvalidAnswer:
+            continue
+        assert str(value) in "".join(pieces)
