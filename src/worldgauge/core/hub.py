@@ -1,5 +1,8 @@
 """Weights from a Hugging Face repository."""
 
+import json
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,42 +11,84 @@ from worldgauge.core.errors import Skipped, describe
 
 
 @dataclass(frozen=True)
-class HubWeights(Weights):
+class Fetchable(Weights):
+    """Weights that `worldgauge fetch` can bring to this machine."""
+
+    @abstractmethod
+    def fetch(self) -> None:
+        """Download them, once however many processes ask. Raises `Skipped` if that fails."""
+
+
+def holds(folder: Path, patterns: Sequence[str]) -> bool:
+    """Whether each pattern matches a file, and every shard that an index names is there."""
+    for pattern in patterns:
+        files = [path for path in folder.glob(pattern) if path.is_file()]
+        if not files or not all(map(_has_shards, files)):
+            return False
+    return True
+
+
+def _has_shards(file: Path) -> bool:
+    if not file.name.endswith(".safetensors.index.json"):
+        return True
+    try:
+        shards = set(json.loads(file.read_bytes())["weight_map"].values())
+    except (OSError, ValueError, KeyError):
+        return False
+    return all((file.parent / shard).is_file() for shard in shards)
+
+
+@dataclass(frozen=True)
+class HubWeights(Fetchable):
     """`name` is the repository. The located path is the snapshot folder that holds `files`."""
 
     files: tuple[str, ...] = ("config.json", "model.safetensors")
+    """Paths in the repository, which may hold a `*`."""
+
+    automatic: bool = True
+    """Whether a run may download them unasked. If not, only `worldgauge fetch` does."""
+
+    repo_type: str = "model"
 
     def locate(self, *, download: bool) -> Located:
         snapshot = self._snapshot()
-        if snapshot is None and download:
-            self._download()
+        if snapshot is None and download and self.automatic:
+            self.fetch()
             snapshot = self._snapshot()
         if snapshot is None:
-            raise Skipped(f"{self.name} is not downloaded: run `worldgauge fetch`")
+            profile = "" if self.automatic else " --profile reference"
+            raise Skipped(f"{self.name} is not downloaded: run `worldgauge fetch{profile}`")
         return Located(snapshot, snapshot.name)
+
+    def fetch(self) -> None:
+        from huggingface_hub import hf_hub_download, snapshot_download
+
+        # The client locks each file while it downloads.
+        try:
+            if any("*" in name for name in self.files):
+                patterns = list(self.files)
+                snapshot_download(self.name, repo_type=self.repo_type, allow_patterns=patterns)
+            else:
+                for name in self.files:
+                    hf_hub_download(self.name, name, repo_type=self.repo_type)
+        except Exception as error:  # It raises its HTTP library's errors as well as its own.
+            raise Skipped(
+                f"{self.name} did not download ({describe(error)[:120]}): "
+                "run `worldgauge fetch` where Hugging Face can be reached"
+            ) from None
+        if self._snapshot() is None:
+            raise Skipped(f"{self.name} does not hold all of {', '.join(self.files)}")
 
     def _snapshot(self) -> Path | None:
         # Reading the documented cache layout spares a cached rerun the hub client's import time.
         from huggingface_hub.constants import HF_HUB_CACHE
 
-        repository = Path(HF_HUB_CACHE) / f"models--{self.name.replace('/', '--')}"
+        repository = Path(HF_HUB_CACHE) / f"{self.repo_type}s--{self.name.replace('/', '--')}"
         try:
-            commit = (repository / "refs" / "main").read_text().strip()
+            main = (repository / "refs" / "main").read_text().strip()
+            snapshots = list((repository / "snapshots").iterdir())
         except OSError:
             return None
-        snapshot = repository / "snapshots" / commit
-        return snapshot if all((snapshot / name).is_file() for name in self.files) else None
-
-    def _download(self) -> None:
-        from huggingface_hub import hf_hub_download
-
-        try:
-            for name in self.files:
-                hf_hub_download(self.name, name)
-        except (
-            Exception
-        ) as error:  # The client raises its HTTP library's errors as well as its own.
-            raise Skipped(
-                f"{self.name} did not download ({describe(error)[:120]}): "
-                "run `worldgauge fetch` where Hugging Face can be reached"
-            ) from None
+        # Fetching other files of the repository may have moved `main` on from ours.
+        snapshots.sort(key=lambda path: (path.name == main, path.stat().st_mtime), reverse=True)
+        return next((path for path in snapshots if holds(path, self.files)), None)

@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 
 from worldgauge.core.arrays import Floats, Frame, Mask
 from worldgauge.core.signals import storable
+from worldgauge.video.source import Video
 
 ResultT = TypeVar("ResultT", covariant=True)
 
@@ -35,6 +36,11 @@ class TextEmbedder(Protocol):
 class FrameScorer(Protocol):
     def score(self, frames: Sequence[Frame]) -> Floats:
         """One rating for each frame, on the scale that the backbone's role expects."""
+
+
+class VideoScorer(Protocol):
+    def score_video(self, video: Video) -> float:
+        """One rating for the whole video, from the frames that the model itself picks."""
 
 
 class OpticalFlow(Protocol):

@@ -46,7 +46,7 @@ def technical_quality(frame: Frame) -> float:
     noise = noise_level(grey)
     sharp = sharpness(grey, noise)
     contrast = float(cv2.GaussianBlur(grey, (0, 0), 1.5).std())
-    return (
+    return float(
         sharp / (sharp + HALF_SHARP)
         / (1 + (noise / HALF_CLEAN) ** 1.5)
         * HALF_UNBLOCKED / (HALF_UNBLOCKED + blockiness(native))

@@ -1,6 +1,7 @@
 """What every torch backbone shares: precision, strict loading, and batches that fit in memory."""
 
 import pickle
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,11 @@ T = TypeVar("T")
 def fast_dtype(device: str) -> torch.dtype:
     """Half precision where the hardware gains from it."""
     return torch.float16 if device.startswith("cuda") else torch.float32
+
+
+def large_model_dtype(device: str) -> torch.dtype:
+    """Language models are trained in bfloat16 and overflow in float16. CPUs are slow at both."""
+    return torch.float32 if device == "cpu" else torch.bfloat16
 
 
 class Batches:
@@ -70,6 +76,17 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return {name.removeprefix("module."): value for name, value in content.items()}
 
 
+def renamed(state: Mapping[str, Any], rules: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """`state` with each regular expression replaced in its keys, in order."""
+
+    def rename(key: str) -> str:
+        for pattern, replacement in rules:
+            key = re.sub(pattern, replacement, key)
+        return key
+
+    return {rename(key): value for key, value in state.items()}
+
+
 def fill(network: Any, state: Mapping[str, Any], source: Path) -> Any:
     """`network` with exactly these weights, ready for inference."""
     try:
@@ -83,15 +100,26 @@ def fill(network: Any, state: Mapping[str, Any], source: Path) -> Any:
 
 def pretrained(architecture: Any, folder: Path, device: str, dtype: torch.dtype) -> Any:
     """A transformers model, or one tower of it, with none of its weights left random."""
+    return _strictly(architecture, folder, folder, dtype=dtype, local_files_only=True).to(device)
+
+
+def pretrained_from(
+    architecture: Any, config: Any, state: dict[str, Any], source: Path, dtype: torch.dtype
+) -> Any:
+    """`pretrained` for weights that were published outside transformers' folder layout."""
+    return _strictly(architecture, None, source, config=config, state_dict=state, dtype=dtype)
+
+
+def _strictly(architecture: Any, folder: Path | None, source: Path, **options: Any) -> Any:
     try:
         with _quiet_transformers():
             network, report = architecture.from_pretrained(
-                folder, dtype=dtype, local_files_only=True, output_loading_info=True
+                folder, output_loading_info=True, **options
             )
     except (OSError, RuntimeError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
-        raise damaged(folder, describe(error)[:200]) from None
-    _refuse_keys(folder, "lacks", sorted(report["missing_keys"]))
-    return network.to(device).eval().requires_grad_(False)
+        raise damaged(source, describe(error)[:200]) from None
+    _refuse_keys(source, "lacks", sorted(report["missing_keys"]))
+    return network.eval().requires_grad_(False)
 
 
 def _refuse_keys(source: Path, verb: str, keys: Sequence[str]) -> None:

@@ -17,6 +17,8 @@ Statistics = tuple[Colour, Colour]
 IMAGENET: Statistics = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 OPENAI: Statistics = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 SYMMETRIC: Statistics = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
+RAW: Statistics = (0.0, 0.0, 0.0), (1 / 255, 1 / 255, 1 / 255)
+"""Leaves values on 0..255."""
 
 
 def upload(frames: Sequence[Frame], device: str) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""Backbones that run in a long-lived process of their own, under their own packages."""

@@ -1,0 +1,94 @@
+"""The protocols, for backbones that run in a `Worker`."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from worldgauge.core.arrays import Array, Floats, Frame
+from worldgauge.core.backbones import Loading
+from worldgauge.core.errors import ModelFailure
+from worldgauge.perception.models.isolated.worker import Worker
+from worldgauge.perception.protocols import CameraPath, DepthMaps
+
+
+class Musiq:
+    def __init__(self, loading: Loading) -> None:
+        self._worker = Worker(loading, "musiq.py", batch=16)
+
+    def score(self, frames: Sequence[Frame]) -> Floats:
+        return np.array(self._worker.map("score", frames), np.float64) / 100
+
+
+class Amt:
+    def __init__(self, loading: Loading) -> None:
+        self._worker = Worker(loading, "amt.py")
+
+    def between(self, before: Sequence[Frame], after: Sequence[Frame]) -> Sequence[Frame]:
+        return self._worker.map("between", before, after)
+
+
+class FramesOnDisk:
+    """A `Session` for a model that needs the whole video at once. Memory holds none of it."""
+
+    def __init__(self, suffix: str, solve: Callable[[Path, int], CameraPath]) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="worldgauge-")
+        self._suffix, self._solve = suffix, solve
+        self._count = 0
+
+    def push(self, frame: Frame) -> None:
+        file = Path(self._folder.name, f"{self._count:05d}{self._suffix}")
+        file.write_bytes(cv2.imencode(self._suffix, frame[..., ::-1])[1].data)
+        self._count += 1
+
+    def finish(self) -> CameraPath:
+        with self._folder as folder:
+            return self._solve(Path(folder), self._count)
+
+
+def measured_path(cam_c2w: Array, frames: int, stride: int) -> CameraPath:
+    if len(cam_c2w) != frames or not np.isfinite(cam_c2w).all():
+        finite = int(np.isfinite(cam_c2w).all(axis=(1, 2)).sum())
+        raise ModelFailure(f"the tracker gave poses for {finite} of {frames} frames")
+    return CameraPath(cam_c2w.astype(np.float64), np.ones(frames, bool), stride)
+
+
+class DepthAnything:
+    """Depth and cameras from one joint pass over all the frames."""
+
+    def __init__(self, loading: Loading) -> None:
+        key = DepthAnything, *loading.paths
+        self._worker = loading.shared(key, lambda: Worker(loading, "depth_anything.py"))
+
+    def estimate(
+        self, frames: Sequence[Frame], indices: Sequence[int], path: CameraPath | None
+    ) -> DepthMaps:
+        return DepthMaps(*self._worker.call("estimate", list(frames)))
+
+    def start(self, fps: float, stride: int) -> FramesOnDisk:
+        def solve(folder: Path, count: int) -> CameraPath:
+            files = sorted(map(str, folder.iterdir()))
+            world_to_camera = np.tile(np.eye(4), (count, 1, 1))
+            world_to_camera[:, :3] = self._worker.call("extrinsics", files)
+            return measured_path(np.linalg.inv(world_to_camera), count, stride)
+
+        return FramesOnDisk(".png", solve)
+
+
+class PoseScript:
+    """A tracker whose script turns a folder of pictures into camera-to-world matrices."""
+
+    def __init__(self, loading: Loading, script: str, suffix: str) -> None:
+        self._worker, self._suffix = Worker(loading, script), suffix
+
+    def start(self, fps: float, stride: int) -> FramesOnDisk:
+        def solve(folder: Path, count: int) -> CameraPath:
+            return measured_path(self._worker.call("track", str(folder)), count, stride)
+
+        return FramesOnDisk(self._suffix, solve)
+
+
+def load_megasam(loading: Loading) -> PoseScript:
+    return PoseScript(loading, "megasam.py", ".jpg")

@@ -1,0 +1,118 @@
+"""Checkpoints that users may already have in a folder, and that can otherwise be downloaded."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldgauge.core.backbones import Located
+from worldgauge.core.content import hash_file
+from worldgauge.core.errors import SetupError, Skipped
+from worldgauge.core.files import write_text
+from worldgauge.core.hub import Fetchable, HubWeights, holds
+from worldgauge.core.paths import default_cache_folder
+
+WBENCH_REPOSITORY = "meituan-longcat/WBench-weights"
+FOLDER_VARIABLES = ("WORLDGAUGE_WEIGHTS", "WBENCH_WEIGHTS_DIR")
+
+SHARDED = ("config.json", "tokenizer*", "*.json", "*.safetensors")
+"""What a large transformers model needs."""
+
+
+def stated_path(variable: str) -> Path | None:
+    stated = os.environ.get(variable)
+    return Path(stated).expanduser().absolute() if stated else None
+
+
+def revision_of(files: Iterable[Path]) -> str:
+    """A file's SHA-256, or one over several. It is noted, so gigabytes are read only once."""
+    digests = []
+    for file in sorted(set(files)):
+        try:
+            digests.append(_noted_digest(file))
+        except OSError as error:
+            raise Skipped(f"{file} cannot be read: {error.strerror}") from None
+    whole = digests[0] if len(digests) == 1 else hashlib.sha256(repr(digests).encode()).hexdigest()
+    return f"sha256:{whole}"
+
+
+def _noted_digest(file: Path) -> str:
+    status = file.stat()
+    if status.st_size < 2**20:
+        return hash_file(file)
+    state = repr((file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    note = default_cache_folder() / "weights" / hashlib.sha256(state.encode()).hexdigest()[:32]
+    with suppress(OSError):
+        return note.read_text()
+    digest = hash_file(file)
+    with suppress(SetupError):
+        write_text(note, digest)
+    return digest
+
+
+@dataclass(frozen=True)
+class Checkpoint(Fetchable):
+    """A file or folder whose `name` is its path in a weights folder, such as `WBench-weights`.
+
+    A copy in the user's folder is used as it is. Otherwise it comes from `repository`.
+    """
+
+    files: tuple[str, ...] = ()
+    """For a folder, the patterns of the files that it needs."""
+
+    repository: str = WBENCH_REPOSITORY
+    there: str | None = None
+    """Its path in the repository, where that is not `name`. Empty for the whole repository."""
+
+    files_there: tuple[str, ...] | None = None
+    repo_type: str = "model"
+    variable: str | None = None
+    """An environment variable that gives the path of this checkpoint alone."""
+
+    def locate(self, *, download: bool) -> Located:
+        if self.variable and (own := stated_path(self.variable)):
+            if found := self._at(own):
+                return found
+            raise Skipped(f"{self.variable} is {own}, which is not a whole copy of {self.name}")
+        for variable in FOLDER_VARIABLES:
+            root = stated_path(variable)
+            if root and not root.is_dir():
+                raise Skipped(f"{variable} is {root}, which is not a folder: correct or unset it")
+            if root and (found := self._at(root / self.name)):
+                return found
+        return self._downloaded()
+
+    def fetch(self) -> None:
+        self._hub.fetch()
+
+    def _at(self, path: Path) -> Located | None:
+        if not self.files:
+            return Located(path, revision_of([path])) if path.is_file() else None
+        if not holds(path, self.files):
+            return None
+        return Located(path, revision_of(f for pattern in self.files for f in path.glob(pattern)))
+
+    def _downloaded(self) -> Located:
+        try:
+            snapshot = self._hub.locate(download=False)
+        except Skipped:
+            raise Skipped(
+                f"{self.name} is not here: run `worldgauge fetch --profile reference`, "
+                f"or set {FOLDER_VARIABLES[self.repository == WBENCH_REPOSITORY]} to a folder "
+                "that holds it"
+            ) from None
+        return Located(snapshot.path / self._there, snapshot.revision)
+
+    @property
+    def _there(self) -> str:
+        return self.name if self.there is None else self.there
+
+    @property
+    def _hub(self) -> HubWeights:
+        inside = self.files if self.files_there is None else self.files_there
+        files = tuple(f"{self._there}/{name}".lstrip("/") for name in inside) or (self._there,)
+        return HubWeights(
+            self.repository, self.licence, self.megabytes, files, False, self.repo_type
+        )

@@ -1,0 +1,187 @@
+"""Backbones under another interpreter, in a real second environment."""
+
+import os
+import venv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.backbones import load, run_session
+
+from worldgauge.core.backbones import Backbone, Loading
+from worldgauge.core.errors import InfrastructureFailure, ModelFailure, Skipped
+from worldgauge.perception.catalog import wbench
+from worldgauge.perception.models.isolated.worker import Worker
+from worldgauge.perception.sources.environments import Interpreter
+
+SCRIPT = """
+import importlib.util, os, sys, time
+
+class Model:
+    def __init__(self, paths, device, broken=False):
+        print("research code prints", flush=True)
+        if broken:
+            import lietorch
+        self.device, self.calls = device, 0
+
+    def about(self):
+        self.calls += 1
+        return {
+            "prefix": sys.prefix, "pid": os.getpid(), "calls": self.calls, "device": self.device,
+            "gpu": os.environ.get("CUDA_VISIBLE_DEVICES"),
+            "sees_worldgauge": bool(importlib.util.find_spec("worldgauge")),
+        }
+
+    def double(self, arrays):
+        if len(arrays) > 2:
+            raise type("OutOfMemoryError", (RuntimeError,), {})("CUDA out of memory")
+        return [array * 2 for array in arrays]
+
+    def crash(self):
+        print("illegal memory access", file=sys.stderr, flush=True)
+        os._exit(134)
+
+    def hang(self):
+        time.sleep(600)
+"""
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """A virtual environment that has NumPy and nothing else."""
+    folder = tmp_path_factory.mktemp("other environment")
+    venv.create(folder, symlinks=True)
+    site = next(folder.glob("lib/python*/site-packages"))
+    for entry in Path(np.__file__).parents[1].glob("numpy*"):
+        (site / entry.name).symlink_to(entry)
+    (folder / "model.py").write_text(SCRIPT)
+    return folder
+
+
+@pytest.fixture
+def start(environment, monkeypatch):
+    monkeypatch.setenv("WORLDGAUGE_OTHER_PYTHON", str(environment / "bin" / "python"))
+
+    def start(device="cpu", **options):
+        weights = (Interpreter("other", "", 0),)
+        backbone = Backbone("other", "", "", weights=weights, options=tuple(options.items()))
+        return Worker(Loading(backbone.ready(), device), environment / "model.py")
+
+    return start
+
+
+def test_the_model_loads_once_in_the_other_environment_on_its_workers_gpu(
+    start, environment, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,6")
+    worker = start("cuda:1")
+    first, second = worker.call("about"), worker.call("about")
+    assert second == first | {"calls": 2}
+    assert (first["prefix"], first["sees_worldgauge"]) == (str(environment), False)
+    assert (first["device"], first["gpu"]) == ("cuda", "6")
+    del worker
+    with pytest.raises(ProcessLookupError):
+        os.kill(first["pid"], 0)
+
+
+def test_arrays_pass_both_ways_in_batches_that_fit(start):
+    arrays = [np.arange(3e5).reshape(500, -1).T, np.zeros((0, 3), np.uint8), np.float32(2)] * 2
+    for doubled, array in zip(start().map("double", arrays), arrays, strict=True):
+        np.testing.assert_array_equal(doubled, array * 2, strict=True)
+
+
+def test_an_error_keeps_the_model_and_a_crash_restarts_it(start):
+    worker = start()
+    worker.call("about")
+    with pytest.raises(InfrastructureFailure, match="other: AttributeError"):
+        worker.call("nothing")
+    assert worker.call("about")["calls"] == 2
+    with pytest.raises(InfrastructureFailure, match=r"status 134: .*illegal memory access"):
+        worker.call("crash")
+    assert worker.call("about")["calls"] == 1
+
+
+def test_a_hang_is_ended(start, monkeypatch):
+    worker = start()
+    before = worker.call("about")["pid"]
+    with monkeypatch.context() as patch:
+        patch.setenv("WORLDGAUGE_BACKBONE_TIMEOUT", "0.2")
+        with pytest.raises(InfrastructureFailure, match=r"no answer in 0\.2 s"):
+            worker.call("hang")
+    with pytest.raises(ProcessLookupError):
+        os.kill(before, 0)
+    assert worker.call("about")["calls"] == 1
+
+
+def test_a_model_that_cannot_load_says_why(start):
+    with pytest.raises(InfrastructureFailure, match="No module named 'lietorch'"):
+        start(broken=True)
+
+
+def test_a_wrong_interpreter_is_skipped_with_the_cure(start, monkeypatch, tmp_path):
+    monkeypatch.setenv("WORLDGAUGE_OTHER_PYTHON", str(tmp_path / "python"))
+    with pytest.raises(Skipped, match=r"WORLDGAUGE_OTHER_PYTHON is .* not a program"):
+        start()
+
+
+# MegaSaM itself needs compiled CUDA. These take the arguments, and read and write the files, that
+# its scripts of the same names do in mega-sam/mega-sam.
+ARGUMENTS = """
+import argparse, glob, os, numpy as np
+parser = argparse.ArgumentParser()
+for name in {values}: parser.add_argument(name, required=True)
+for name in {flags}: parser.add_argument(name, action="store_true")
+args = parser.parse_args()
+"""
+MEGASAM = {
+    "Depth-Anything/depth_anything/dpt.py": "built = []\ndef DPT_DINOv2(**_): built.append(1)",
+    "Depth-Anything/torchhub/hubconf.py": "",
+    "UniDepth/unidepth/models.py": "class UniDepthV2:\n from_pretrained = lambda name: name",
+    "base/droid_slam/droid.py": "",
+    "Depth-Anything/run_videos.py": ARGUMENTS.format(
+        values=["--img-path", "--outdir", "--encoder", "--load-from"], flags=["--localhub"]
+    )
+    + "from depth_anything.dpt import DPT_DINOv2\nDPT_DINOv2(localhub=args.localhub)\n"
+    "os.stat('torchhub/hubconf.py'), os.stat(args.load_from), os.makedirs(args.outdir)",
+    "UniDepth/scripts/demo_mega-sam.py": ARGUMENTS.format(
+        values=["--img-path", "--outdir", "--scene-name"], flags=[]
+    )
+    + "os.makedirs(os.path.join(args.outdir, args.scene_name))",
+    "camera_tracking_scripts/test_demo.py": ARGUMENTS.format(
+        values=[
+            "--datapath",
+            "--weights",
+            "--scene_name",
+            "--mono_depth_path",
+            "--metric_depth_path",
+        ],
+        flags=["--disable_vis"],
+    )
+    + "import droid\nfrom depth_anything.dpt import built\n"
+    "for d in args.mono_depth_path, args.metric_depth_path: os.stat(f'{d}/{args.scene_name}')\n"
+    "poses = [np.eye(4) * len(built) for _ in glob.glob(args.datapath + '/*.jpg')]\n"
+    "os.mkdir('outputs'), np.savez(f'outputs/{args.scene_name}_droid.npz', cam_c2w=poses[:3])",
+}
+
+
+def test_megasams_scripts_run_in_turn_and_keep_their_networks(environment, monkeypatch, tmp_path):
+    checkout, weights = tmp_path / "mega-sam", tmp_path / "weights"
+    files = {checkout / name: text for name, text in MEGASAM.items()}
+    files |= {weights / checkpoint.name: "" for checkpoint in wbench.MEGASAM.weights[2:]}
+    for file, text in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    monkeypatch.setenv("WBENCH_WEIGHTS_DIR", str(weights))
+    monkeypatch.setenv("WORLDGAUGE_MEGASAM_PYTHON", str(environment / "bin" / "python"))
+    monkeypatch.delenv("WORLDGAUGE_MEGASAM_DIR", raising=False)
+    with pytest.raises(Skipped, match=r"git clone .* set WORLDGAUGE_MEGASAM_DIR"):
+        load(wbench.MEGASAM)
+    monkeypatch.setenv("WORLDGAUGE_MEGASAM_DIR", str(checkout))
+
+    tracker, frames = load(wbench.MEGASAM), np.zeros((4, 8, 8, 3), np.uint8)
+    for count in (3, 2):
+        path = run_session(tracker.start(30, 2), frames[:count])
+        np.testing.assert_array_equal(path.cam_c2w, [np.eye(4)] * count)
+    with pytest.raises(ModelFailure, match="poses for 3 of 4 frames"):
+        run_session(tracker.start(30, 2), frames)
+    assert not (checkout / "outputs").exists()
