@@ -4,7 +4,7 @@ A point is seen only in a few cameras after its host. With the depths eliminated
 the cameras is therefore banded, and one step takes time in proportion to the video's length.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,15 +13,13 @@ from scipy.linalg import LinAlgError, solveh_banded
 
 from worldgauge.core.arrays import Floats
 from worldgauge.perception.tracking.scene import (
+    Lens,
     Projection,
     Scene,
     cauchy_cost,
     cauchy_weights,
     cross,
 )
-
-_BORDER = 3
-"""Columns beside the band: log focal length, distortion, and the residual."""
 
 RIGID = 1e12
 """A weight that holds its quantity still."""
@@ -42,11 +40,11 @@ class Priors:
     fixed: int = 1
     """So many of the first cameras do not move."""
 
-    focal: float = 1.0
-    focal_weight: float | None = None
-    """On the logarithm. None keeps the scene's focal length."""
+    lens: Lens | None = None
+    """The lens to expect. None keeps the scene's lens as it is."""
 
-    distortion_weight: float | None = None
+    lens_weights: Floats = field(default_factory=lambda: np.empty(0))
+    """One for each of the lens's parameters, or just one if its flaws stay as they are."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def adjust(scene: Scene, priors: Priors, steps: int, tolerance: float = 2e-3) ->
     layout = _Layout(scene)
     given, scene = scene.observations, replace(scene, observations=scene.observations[layout.order])
     projection = Projection(scene)
-    cost, damping = _cost(scene, projection, priors), 1e-5
+    cost, damping = _cost(scene, projection, priors), 1e-6
     for _ in range(steps):
         system = _System(scene, projection, priors, layout)
         before = cost
@@ -91,15 +89,13 @@ def adjust(scene: Scene, priors: Priors, steps: int, tolerance: float = 2e-3) ->
 def _cost(scene: Scene, projection: Projection, priors: Priors) -> float:
     depths = priors.depth_weights @ (scene.points.inverse_depths - priors.inverse_depths) ** 2
     links = priors.links @ (np.diff(scene.poses.centres, axis=0) ** 2).sum(axis=1)
-    weights, offsets = _lens_prior(scene, priors)
-    return cauchy_cost(projection.errors, priors.noise) + float(
-        depths + links + weights @ offsets**2
-    )
+    lens = priors.lens_weights @ _lens_offsets(scene, priors) ** 2
+    return cauchy_cost(projection.errors, priors.noise) + float(depths + links + lens)
 
 
-def _lens_prior(scene: Scene, priors: Priors) -> tuple[Floats, Floats]:
-    weights = np.array([priors.focal_weight or 0.0, priors.distortion_weight or 0.0])
-    return weights, np.array([np.log(scene.lens.focal / priors.focal), scene.lens.distortion])
+def _lens_offsets(scene: Scene, priors: Priors) -> Floats:
+    expected = priors.lens or scene.lens
+    return (scene.lens.parameters - expected.parameters)[: len(priors.lens_weights)]
 
 
 class _Layout:
@@ -117,6 +113,8 @@ class _Layout:
         reaches = np.zeros(count, int)
         np.maximum.at(reaches, pair_hosts, pair_cameras - pair_hosts)
         self.width = 6 * (max(int(reaches.max()), 1) + 1)
+        rows = self.pair_rows[:, :, None]
+        self.pair_cells = (rows * 2 * self.width + self.width + rows.mT).ravel()
         firsts = np.searchsorted(hosts, np.arange(count + 1))
         self.groups = [
             (slice(firsts[host], firsts[host + 1]), 6 * host, 6 * (int(reaches[host]) + 1))
@@ -126,11 +124,11 @@ class _Layout:
 
 
 def _jacobian(scene: Scene, projection: Projection, priors: Priors) -> tuple[Floats, Floats]:
-    """Weighted derivatives: 15 x 2 x N for host, camera and border, and 2 x N for the depth."""
+    """Weighted derivatives, by host, camera and lens with the residual last, and by depth."""
     lens, points, seen = scene.lens, scene.points, scene.observations
     root = np.sqrt(cauchy_weights(projection.errors, priors.noise))
     slopes = projection.slopes() * root
-    columns = np.zeros((12 + _BORDER, 2, len(root)))
+    columns = np.empty((13 + len(priors.lens_weights), 2, len(root)))
     columns[0:3] = cross(projection.host_rays, slopes)
     columns[3:6] = slopes * projection.inverse_depths
     columns[6:9] = cross(slopes, projection.directions)
@@ -142,18 +140,25 @@ def _jacobian(scene: Scene, projection: Projection, priors: Priors) -> tuple[Flo
         )
         return np.asarray(np.einsum("irn,in->rn", slopes, world.take(seen.points, axis=1)))
 
-    if priors.focal_weight is not None:
-        columns[12] = lens.focal * projection.flat * root - through_host(
-            lens.straighten(points.pixels)
-        )
-    if priors.distortion_weight is not None:
-        columns[13] = through_host(lens.bulge(points.pixels)) - lens.bulge(seen.pixels).T * root
-    columns[14] = projection.residuals * root
+    if priors.lens is not None:
+        gains = root * projection.gains
+        columns[12] = lens.focal * projection.flat * gains
+        columns[12] -= through_host(lens.straighten(points.pixels))
+    if len(priors.lens_weights) > 1:
+        shifts = zip(lens.shifts(points.pixels), lens.shifts(seen.pixels), strict=True)
+        for column, (in_host, in_camera) in enumerate(shifts, start=13):
+            columns[column] = through_host(in_host) - in_camera.T * gains
+        columns[13] -= 2 * projection.residuals * gains * lens.outwardness(seen.pixels)
+    columns[-1] = projection.residuals * root
     return columns, np.einsum("irn,in->rn", slopes, projection.baselines)
 
 
 class _System:
-    """The normal equations at one estimate."""
+    """The normal equations at one estimate.
+
+    The `band` couples poses with poses, the `border` poses with the lens and the residual, and the
+    `corner` those with themselves.
+    """
 
     def __init__(
         self, scene: Scene, projection: Projection, priors: Priors, layout: _Layout
@@ -165,28 +170,24 @@ class _System:
 
     def _add_cameras(self, columns: Floats) -> None:
         layout, size = self.layout, 6 * len(self.scene.poses)
-        rows = np.ascontiguousarray(columns.T)
-        blocks = np.empty((len(layout.pair_spans), 12 + _BORDER, 12 + _BORDER))
+        blocks = np.empty((len(layout.pair_spans), 2, len(columns), len(columns)))
         for block, (start, stop) in zip(blocks, layout.pair_spans, strict=True):
-            part = rows[start:stop].reshape(-1, 12 + _BORDER)
-            np.dot(part.T, part, out=block)
-        self.band, self.border = np.zeros((size, 2 * layout.width + 1)), np.zeros((size, _BORDER))
-        at = layout.pair_rows[:, :, None]
-        np.add.at(
-            self.band.ravel(),
-            (at * 2 * layout.width + layout.width + at.mT).ravel(),
-            blocks[:, :12, :12].ravel(),
-        )
+            part = columns[:, :, start:stop].transpose(1, 0, 2)
+            np.matmul(part, part.mT, out=block)
+        blocks = blocks[:, 0] + blocks[:, 1]
+        # Row r of the band holds columns r - width to r + width. Only the upper half is read.
+        self.band = np.zeros((size, 2 * layout.width + 1))
+        np.add.at(self.band.ravel(), layout.pair_cells, blocks[:, :12, :12].ravel())
+        self.border = np.zeros((size, len(columns) - 12))
         np.add.at(self.border, layout.pair_rows, blocks[:, :12, 12:])
         self.corner = blocks[:, 12:, 12:].sum(axis=0)
 
-        weights, offsets = _lens_prior(self.scene, self.priors)
-        self.corner[:2, :2] += np.diag(np.where(weights > 0, weights, 1))
-        self.corner[:2, 2] += weights * offsets
+        self.corner[:-1, :-1] += np.diag(self.priors.lens_weights)
+        self.corner[:-1, -1] += self.priors.lens_weights * _lens_offsets(self.scene, self.priors)
         links = self.priors.links[:, None]
         pull = links * np.diff(self.scene.poses.centres, axis=0)
         band = self.band.reshape(-1, 6, self.band.shape[1])[:, 3:]
-        gradient = self.border.reshape(-1, 6, _BORDER)[:, 3:, 2]
+        gradient = self.border.reshape(len(band), 6, -1)[:, 3:, -1]
         self.diagonal = self.band[:, layout.width].copy()
         band[:-1, :, layout.width] += links
         band[1:, :, layout.width] += links
@@ -207,12 +208,12 @@ class _System:
         coupling[seen.points, seen.cameras - points.hosts[seen.points]] = mixed[6:12].T
         self.coupling = coupling.reshape(count, -1)
         self.depth_border = by_point(mixed[12:])
-        self.depth_border[:, 2] += priors.depth_weights * (
+        self.depth_border[:, -1] += priors.depth_weights * (
             points.inverse_depths - priors.inverse_depths
         )
         self.evidence = by_point((by_depth**2).sum(axis=0, keepdims=True))[:, 0]
         # A point at infinity that is being pushed behind the camera stays where it is.
-        free = (points.inverse_depths > 0) | (self.depth_border[:, 2] < 0)
+        free = (points.inverse_depths > 0) | (self.depth_border[:, -1] < 0)
         self.variances = free / (self.evidence + priors.depth_weights)
 
     def step(self, damping: float) -> Scene:
@@ -233,19 +234,15 @@ class _System:
         upper = band[free, width : width + min(width, size - free.start)]
         solved = solveh_banded(upper.T, border[free], lower=True, check_finite=False)
         corner -= border[free].T @ solved
-        lens_matrix = corner[:2, :2] + damping * np.diag(self.corner.diagonal()[:2])
-        lens_step = np.append(-np.linalg.solve(lens_matrix, corner[:2, 2]), 1)
+        lens_matrix = corner[:-1, :-1] + damping * np.diag(self.corner.diagonal()[:-1])
+        lens_step = np.append(-np.linalg.solve(lens_matrix, corner[:-1, -1]), 1)
         pose_steps = np.zeros(size)
         pose_steps[free] = -solved @ lens_step
 
         push = self.depth_border @ lens_step
         for points, first, span in self.layout.groups:
             push[points] += self.coupling[points, :span] @ pose_steps[first : first + span]
-        lens = replace(
-            scene.lens,
-            focal=scene.lens.focal * float(np.exp(np.clip(lens_step[0], -1, 1))),
-            distortion=scene.lens.distortion + float(lens_step[1]),
-        )
+        lens = scene.lens if self.priors.lens is None else scene.lens.stepped(lens_step[:-1])
         moved = replace(scene, lens=lens, poses=scene.poses.stepped(pose_steps.reshape(-1, 6)))
         return moved.with_depths(
             np.maximum(scene.points.inverse_depths - variances[:, 0] * push, 0)

@@ -3,7 +3,7 @@
 Lengths are in units of the first view's typical depth.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from worldgauge.core.arrays import Floats, Mask
 from worldgauge.perception.tracking.bundle import RIGID, Priors, adjust
 from worldgauge.perception.tracking.features import Indices
 from worldgauge.perception.tracking.keyframes import pair_of
-from worldgauge.perception.tracking.pairs import fit_turn, relative_pose
+from worldgauge.perception.tracking.pairs import fit_turn, relative_pose, unexplained
 from worldgauge.perception.tracking.scene import (
     Lens,
     Observations,
@@ -19,19 +19,21 @@ from worldgauge.perception.tracking.scene import (
     Poses,
     Projection,
     Scene,
-    rotation_from,
-    rotation_vector,
+    depth_ratios,
 )
 from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
 
-_WINDOW = 6
+_WINDOW = 5
 """So many of the latest keyframes move in each adjustment."""
 
-_REACH = 14
+_REACH = 11
 """After this many keyframes a track starts a new point, which keeps the band narrow."""
 
 _DEPTH_SPREAD = 3.0
 """How far an unseen inverse depth may lie from the typical one, as a multiple of it."""
+
+_LENS_WEIGHTS = np.array([0.03, 0.3, 3.0, 3.0])
+"""For each observation. Tracking errors are not independent, so the prior grows with the data."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,18 @@ class Map:
     tied: Mask
     """For each keyframe but the first: tracks tie it to the one before."""
 
+    stationary: Mask
+    """For each keyframe but the first: it is held at the centre of the one before."""
+
+    rescaled: Mask
+    """For each keyframe but the first: it travelled with too few known depths to say how far."""
+
     noise: float
+
+    def seen_in(self, keyframe: int) -> Indices:
+        seen = self.scene.observations
+        start, stop = np.searchsorted(seen.cameras, [keyframe, keyframe + 1])
+        return seen.points[start:stop]
 
 
 def estimate_noise(errors: Floats) -> float:
@@ -58,15 +71,54 @@ def build_map(keyframes: list[Sighting], lens: Lens, stationary: Mask) -> Map:
     for index in range(1, len(keyframes)):
         mapper.add(index)
     scene, _ = mapper.window(0, len(keyframes) - 1)
-    return Map(scene, mapper.point_of, mapper.typical, mapper.tied, mapper.noise)
+    return Map(
+        scene,
+        mapper.point_of,
+        mapper.typical,
+        mapper.tied,
+        mapper.stationary,
+        mapper.rescaled,
+        mapper.noise,
+    )
+
+
+def adjust_map(built: Map, steps: int, usual: Lens | None, *, flaws: bool = False) -> Map:
+    """Adjust every keyframe and point together, and the lens too if the `usual` one is given."""
+    scene, projection = built.scene, Projection(built.scene)
+    count = len(projection.errors)
+    if not count:
+        return built
+    noise, depths = estimate_noise(projection.errors), scene.points.inverse_depths
+    typical = built.typical[scene.points.hosts]
+    parallax = np.zeros(len(depths))
+    sweeps = np.einsum("irn,in->rn", projection.slopes(), projection.baselines)
+    np.maximum.at(parallax, scene.observations.points, np.hypot(*sweeps))
+    # Depths that parallax shows are left free: holding them would hold the drift in scale too.
+    depth_weights = np.where(parallax * typical > 5 * noise, 1e-4, 1.0) / typical**2
+    links = np.where(built.stationary, RIGID, 1.0) * built.typical[1:] ** 2
+    priors = Priors(noise, depths, depth_weights, links)
+    if usual is not None:
+        weights = _LENS_WEIGHTS if flaws or scene.lens.flaws.any() else _LENS_WEIGHTS[:1]
+        priors = replace(priors, lens=usual, lens_weights=count * weights)
+    fit = adjust(scene, priors, steps)
+    if usual is not None and not fit.scene.lens.plausible:
+        return adjust_map(built, steps, None)
+    # The scale may have moved anywhere along the path, and the typical depths move with it.
+    moved = np.bincount(scene.points.hosts, fit.scene.points.inverse_depths, len(scene.poses))
+    before = np.bincount(scene.points.hosts, depths, len(scene.poses))
+    change = (moved + built.typical) / (before + built.typical)
+    return replace(
+        built, scene=fit.scene, typical=built.typical * change, noise=estimate_noise(fit.errors)
+    )
 
 
 class _Mapper:
     def __init__(self, keyframes: list[Sighting], lens: Lens, stationary: Mask) -> None:
-        self.keyframes, self.lens, self.stationary = keyframes, lens, stationary
+        self.keyframes, self.lens, self.stationary = keyframes, lens, stationary.copy()
         self.poses = Poses.at_origin(len(keyframes))
         self.typical = np.ones(len(keyframes))
         self.tied = np.zeros(len(keyframes) - 1, bool)
+        self.rescaled = np.zeros_like(self.tied)
         self.noise = 0.3
         room = sum(len(keyframe.ids) for keyframe in keyframes)
         self.points = Points(np.zeros(room, np.intp), np.zeros((room, 2)), np.zeros(room))
@@ -98,49 +150,43 @@ class _Mapper:
 
     def _beliefs(self, index: int, points: Indices) -> tuple[Floats, Floats]:
         """The inverse depths of points as a keyframe sees them, and the deviation of each."""
-        seen = Observations(
-            np.arange(len(points)), np.full(len(points), index), self.points.pixels[points]
-        )
-        ratios = Projection(Scene(self.lens, self.poses, self._chosen(points), seen)).depth_ratios
+        ratios = depth_ratios(self.lens, self.poses, self.points[points], index)
         deviations = (self.evidence[points] + self.guess_weights[points]) ** -0.5
         return self.points.inverse_depths[points] / ratios, deviations / ratios**2
-
-    def _chosen(self, points: Indices, first: int = 0) -> Points:
-        every = self.points
-        return Points(
-            every.hosts[points] - first, every.pixels[points], every.inverse_depths[points]
-        )
 
     def _place(self, index: int, points: Indices) -> Mask:
         """Pose a keyframe from the one before it, and say which shared tracks agree."""
         pair = pair_of(self.keyframes[index - 1], self.keyframes[index])
         rotation, centre = self.poses.rotations[index - 1], self.poses.centres[index - 1]
-        if self.stationary[index - 1]:
-            turn, errors = fit_turn(pair, self.lens)
-            self.poses.rotations[index] = rotation @ turn
-            return errors < self._tolerance()
-
         typical = self.typical[index]
         depths, deviations = self._beliefs(index - 1, points)
+        measured = deviations < 0.25 * depths
+        if self.stationary[index - 1]:
+            turn, errors = fit_turn(pair, self.lens)
+            # Against a far sky, the scenery that is known to be near has the last word.
+            near = measured & (depths > 0.5 * typical)
+            if np.sum(unexplained(errors) & near) < max(MIN_TRACKS, 0.6 * near.sum()):
+                self.poses.rotations[index] = rotation @ turn
+                return errors < self._tolerance()
+            self.stationary[index - 1] = False
+
         # The evidence takes the poses as exact, which they are not.
         variances = 4 * deviations**2 + (0.03 * depths) ** 2 + (0.01 * typical) ** 2
         priors = Priors(self.noise, depths, 1 / variances, links=np.array([typical**2]))
-        expected = Poses.at_origin(2)
-        if index > 1:
-            # Through a rotation vector, or rounding errors would double with each keyframe.
-            expected.rotations[1] = rotation_from(
-                rotation_vector(self.poses.rotations[index - 2].T @ rotation)
-            )
-            expected.centres[1] = (centre - self.poses.centres[index - 2]) @ self.poses.rotations[
-                index - 2
-            ]
+        expected = self.poses.relative(max(index - 2, 0), index - 1)
         unsure = np.mean(deviations < 0.05 * typical) < 0.3
         fit = relative_pose(pair, self.lens, priors, expected, thorough=bool(unsure))
         self.poses.rotations[index] = rotation @ fit.scene.poses.rotations[1]
         self.poses.centres[index] = centre + rotation @ fit.scene.poses.centres[1]
         fresh = deviations > 0.2 * typical
         self.points.inverse_depths[points[fresh]] = fit.scene.points.inverse_depths[fresh]
-        return fit.errors < max(self._tolerance(), 2 * float(np.median(fit.errors)))
+        fits = fit.errors < max(self._tolerance(), 2 * float(np.median(fit.errors)))
+        fits &= ~pair.pinned(fit.scene.poses.rotations[1], self.lens)
+        self.rescaled[index - 1] = np.sum(fits & measured) < MIN_TRACKS
+        # Six free parameters and free depths can fit a handful of false matches, but only loosely.
+        if fits.sum() < 3 * MIN_TRACKS and np.quantile(fit.errors, 0.7) > 0.4:
+            fits[:] = False
+        return fits
 
     def _tolerance(self) -> float:
         return 0.5 + 4 * self.noise
@@ -156,7 +202,7 @@ class _Mapper:
         scene = Scene(
             self.lens,
             self.poses[first : last + 1],
-            self._chosen(chosen, first),
+            replace(self.points[chosen], hosts=self.points.hosts[chosen] - first),
             seen[np.isin(points, chosen)],
         )
         return scene, chosen
@@ -176,7 +222,7 @@ class _Mapper:
             links,
             fixed=moving - first,
         )
-        fit = adjust(scene, priors, steps=1 if self.stationary[index - 1] else 3, tolerance=0.02)
+        fit = adjust(scene, priors, steps=1 if self.stationary[index - 1] else 3, tolerance=0.1)
         self.poses[first : index + 1] = fit.scene.poses
         self.points.inverse_depths[points] = fit.scene.points.inverse_depths
         self.evidence[points] = fit.evidence

@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from worldgauge.core.arrays import Floats
+from worldgauge.core.arrays import Floats, Mask
 from worldgauge.perception.tracking.bundle import Adjusted, Priors, adjust
-from worldgauge.perception.tracking.scene import Lens, Observations, Points, Poses, Scene
+from worldgauge.perception.tracking.scene import (
+    Lens,
+    Observations,
+    Points,
+    Poses,
+    Scene,
+    rotation_vector,
+)
 
 
 @dataclass(frozen=True)
@@ -16,8 +23,23 @@ class Pair:
     before: Floats
     after: Floats
 
+    def __getitem__(self, chosen: Mask) -> "Pair":
+        return Pair(self.before[chosen], self.after[chosen])
+
+    def flows(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.after - self.before, axis=1))
+
     def flow(self) -> float:
-        return float(np.median(np.linalg.norm(self.after - self.before, axis=1)))
+        return float(np.median(self.flows()))
+
+    def pinned(self, rotation: Floats, lens: Lens) -> Mask:
+        """The tracks that stay put although the camera turns: overlays and followed subjects."""
+        turned = lens.focal * np.linalg.norm(rotation_vector(rotation)[:2])
+        return np.asarray((turned > 3) & (self.flows() < min(0.15 * turned, 2.0)))
+
+
+def unexplained(errors: Floats) -> Mask:
+    return np.asarray(errors > max(1.0, 4 * np.median(errors)))
 
 
 def fit_turn(pair: Pair, lens: Lens) -> tuple[Floats, Floats]:
@@ -25,7 +47,7 @@ def fit_turn(pair: Pair, lens: Lens) -> tuple[Floats, Floats]:
     before, after = _unit(lens.rays(pair.before)), _unit(lens.rays(pair.after))
     moves = after - before
     errors = lens.focal * np.linalg.norm(moves - np.median(moves, axis=0), axis=1)
-    for _ in range(6):
+    for _ in range(5):
         weights = 1 / (np.median(errors) ** 2 + 1e-4 + errors**2) ** 2
         u, _, vt = np.linalg.svd((before * weights[:, None]).T @ after)
         rotation = u * [1, 1, np.linalg.det(u @ vt)] @ vt
@@ -47,19 +69,14 @@ def relative_pose(
     points = Points(np.zeros(count, np.intp), pair.before, priors.inverse_depths)
     seen = Observations(np.arange(count), np.ones(count, np.intp), pair.after)
 
-    def refine(scene: Scene) -> Adjusted:
-        # A wide kernel first, or a start that is some pixels off would fit only a few tracks.
-        rough = adjust(
-            scene, replace(priors, noise=max(1.0, priors.noise)), steps=4, tolerance=0.02
-        )
-        return adjust(rough.scene, priors, steps=6, tolerance=0.01)
-
     start = Scene(lens, expected, points, seen)
-    best = refine(start)
-    if thorough or np.mean(best.errors < 3 * priors.noise) < 0.75:
+    # A wide kernel first, or a start that is some pixels off would fit only a few tracks.
+    rough = adjust(start, replace(priors, noise=max(1.0, priors.noise)), steps=4, tolerance=0.2)
+    best = adjust(rough.scene, priors, steps=5, tolerance=0.05)
+    if thorough or np.mean(best.errors < 3 * priors.noise) < 0.8:
         for other in _other_starts(pair, start, priors):
             best = min(
-                best, adjust(other, priors, steps=8, tolerance=0.01), key=lambda fit: fit.cost
+                best, adjust(other, priors, steps=6, tolerance=0.03), key=lambda fit: fit.cost
             )
     return best
 
@@ -68,21 +85,33 @@ def _other_starts(pair: Pair, start: Scene, priors: Priors) -> Iterator[Scene]:
     lens = start.lens
     before, after = lens.rays(pair.before), lens.rays(pair.after)
     turned = Poses.at_origin(2)
-    turned.rotations[1], _ = fit_turn(pair, lens)
+    turned.rotations[1], errors = fit_turn(pair, lens)
     yield replace(start, poses=turned)
-    yield _triangulated(start, priors, np.eye(3), _heading(before, after))
-    threshold = 2 * priors.noise / lens.focal
+    yield _triangulated(start, priors, np.eye(3), fit_heading(before, after))
+    if (near := unexplained(errors)).sum() >= 5:
+        # Most of the view may be too far away to show travel, and then the turn is known.
+        rotation = turned.rotations[1]
+        heading = fit_heading(before[near], after[near] @ rotation.T)
+        yield _triangulated(start, priors, rotation, heading)
+    if motion := fit_essential(pair, lens, 2 * priors.noise):
+        yield _triangulated(start, priors, *motion)
+
+
+def fit_essential(pair: Pair, lens: Lens, tolerance: float) -> tuple[Floats, Floats] | None:
+    """The second camera's rotation, and its direction of travel up to the sign, by RANSAC."""
+    before, after = lens.rays(pair.before)[:, :2], lens.rays(pair.after)[:, :2]
     essential, _ = cv2.findEssentialMat(
-        before[:, :2], after[:, :2], np.eye(3), cv2.USAC_DEFAULT, 0.999, threshold, 300
+        before, after, np.eye(3), cv2.USAC_DEFAULT, 0.999, tolerance / lens.focal, 300
     )
-    if essential is not None and essential.shape == (3, 3) and np.isfinite(essential).all():
-        first, second, shift = map(np.asarray, cv2.decomposeEssentialMat(essential))
-        # The other rotation is half a turn away, which no two keyframes are.
-        rotation = max(first, second, key=np.trace).T
-        yield _triangulated(start, priors, rotation, rotation @ shift.ravel())
+    if essential is None or essential.shape != (3, 3) or not np.isfinite(essential).all():
+        return None
+    first, second, shift = map(np.asarray, cv2.decomposeEssentialMat(essential))
+    # The other rotation is half a turn away, which no two keyframes are.
+    rotation = max(first, second, key=np.trace).T
+    return rotation, rotation @ shift.ravel()
 
 
-def _heading(before: Floats, after: Floats) -> Floats:
+def fit_heading(before: Floats, after: Floats) -> Floats:
     """The direction of travel, up to its sign, of a camera that did not turn."""
     normals = np.cross(before, after)
     errors = np.linalg.norm(normals, axis=1)
@@ -99,9 +128,9 @@ def _triangulated(start: Scene, priors: Priors, rotation: Floats, heading: Float
     after = start.lens.rays(start.observations.pixels) @ rotation.T
     sweep = np.cross(after, heading)
     depths = (np.cross(after, before) * sweep).sum(axis=1) / ((sweep**2).sum(axis=1) + 1e-6)
-    sign = 1.0 if np.quantile(depths, [0.2, 0.8]).sum() >= 0 else -1.0
+    sign = 1.0 if np.quantile(depths, [0.05, 0.95]).sum() >= 0 else -1.0
     depths = np.maximum(sign * depths, 0)
-    length = (np.quantile(depths, 0.7) + 1e-9) / (np.quantile(priors.inverse_depths, 0.7) + 1e-9)
+    length = (np.quantile(depths, 0.93) + 1e-9) / (np.quantile(priors.inverse_depths, 0.93) + 1e-9)
     poses = Poses.at_origin(2)
     poses.rotations[1], poses.centres[1] = rotation, sign * length * heading
     return replace(start, poses=poses).with_depths(depths / length)

@@ -84,6 +84,11 @@ class Patches:
         return factor
 
 
+def contrast(image: Floats, points: Floats) -> Floats:
+    """The standard deviation of the patch round each point."""
+    return np.asarray(_sample(image, points, np.tile(np.eye(2), (len(points), 1, 1))).std(axis=1))
+
+
 def _sample(image: Floats, points: Floats, shapes: Floats) -> Floats:
     if not len(points):
         return np.empty((0, _GRID.shape[1]), np.float32)

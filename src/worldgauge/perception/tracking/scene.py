@@ -5,7 +5,7 @@ and for points whose depth nothing has shown yet, so turning on the spot needs n
 Pixels are measured from the image's centre.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -15,6 +15,10 @@ from worldgauge.perception.tracking.features import Indices
 
 SCENE_DEPTH = 5.0
 """The median depth of the tracked scenery, in the units of a path: about metres in a room."""
+
+FLAWS = 3
+FOCAL_RANGE = (0.35, 5.0)
+"""In half diagonals: from about 135 degrees across a wide picture to about 20."""
 
 _USUAL_FIELD_OF_VIEW = np.radians(70)
 """Along the longer side. It stands where the camera never turns, as nothing then shows the lens."""
@@ -26,25 +30,54 @@ class Lens:
     radius: float
     """Half of the image's diagonal."""
 
-    distortion: float = 0.0
-    """The share by which a pixel in the image's corner must move outward to suit a pinhole."""
+    flaws: Floats = field(default_factory=lambda: np.zeros(FLAWS))
+    """Radial distortion, and the optical centre's offset in x and y.
+
+    Each is the share of `radius` by which it moves a pixel in the image's corner.
+    """
 
     @classmethod
     def usual(cls, size: tuple[int, int]) -> "Lens":
         return cls(max(size) / 2 / np.tan(_USUAL_FIELD_OF_VIEW / 2), np.hypot(*size) / 2)
 
+    @property
+    def parameters(self) -> Floats:
+        return np.append(np.log(self.focal), self.flaws)
+
+    @property
+    def plausible(self) -> bool:
+        in_range = FOCAL_RANGE[0] < self.focal / self.radius < FOCAL_RANGE[1]
+        return bool(in_range and np.abs(self.flaws).max() < 0.4)
+
+    def stepped(self, step: Floats) -> "Lens":
+        log_focal, *flaws = self.parameters + np.pad(
+            np.clip(step, -1, 1), (0, 1 + FLAWS - len(step))
+        )
+        return Lens(float(np.exp(log_focal)), self.radius, np.array(flaws))
+
     def matrix(self, size: tuple[int, int], resized: tuple[int, int]) -> Floats:
         """The intrinsics, once the image of this `size` has been resized."""
-        matrix = np.diag([*(self.focal * np.divide(resized, size)), 1.0])
-        matrix[:2, 2] = np.subtract(resized, 1) / 2
+        factors = np.divide(resized, size)
+        matrix = np.diag([*(self.focal * factors), 1.0])
+        matrix[:2, 2] = np.subtract(resized, 1) / 2 - factors * self.radius * self.flaws[1:]
         return matrix
 
-    def bulge(self, pixels: Floats) -> Floats:
-        """How far each pixel moves for one unit of distortion."""
-        return pixels * ((pixels[:, :1] ** 2 + pixels[:, 1:] ** 2) / self.radius**2)
+    def outwardness(self, pixels: Floats) -> Floats:
+        """From 0 in the middle to 1 in a corner, rising with the square of the distance."""
+        return (pixels[:, 0] ** 2 + pixels[:, 1] ** 2) / self.radius**2
+
+    def shifts(self, pixels: Floats) -> Floats:
+        """FLAWS x N x 2: how far each pixel moves for one unit of each flaw."""
+        shifts = np.zeros((FLAWS, *pixels.shape))
+        shifts[0] = pixels * self.outwardness(pixels)[:, None]
+        shifts[1, :, 0] = shifts[2, :, 1] = self.radius
+        return shifts
 
     def straighten(self, pixels: Floats) -> Floats:
-        return pixels + self.distortion * self.bulge(pixels) if self.distortion else pixels
+        """Where the pixels would be with a flawless lens."""
+        if not self.flaws.any():
+            return pixels
+        return pixels + np.tensordot(self.flaws, self.shifts(pixels), 1)
 
     def rays(self, pixels: Floats) -> Floats:
         """N x 3, with z = 1."""
@@ -70,6 +103,14 @@ class Poses:
 
     def __setitem__(self, chosen: Indices | slice, poses: "Poses") -> None:
         self.rotations[chosen], self.centres[chosen] = poses.rotations, poses.centres
+
+    def relative(self, first: int, second: int) -> "Poses":
+        """Two of the poses, with the first moved to the origin."""
+        pair, rotation = Poses.at_origin(2), self.rotations[first]
+        # Through a rotation vector, or rounding errors would double each time that it is reused.
+        pair.rotations[1] = rotation_from(rotation_vector(rotation.T @ self.rotations[second]))
+        pair.centres[1] = (self.centres[second] - self.centres[first]) @ rotation
+        return pair
 
     def between(self, before: Indices, after: Indices, shares: Floats) -> "Poses":
         """The poses that lie these shares of the way from each pose `before` to each `after`."""
@@ -107,6 +148,9 @@ class Points:
     pixels: Floats
     inverse_depths: Floats
 
+    def __getitem__(self, chosen: Indices) -> "Points":
+        return Points(self.hosts[chosen], self.pixels[chosen], self.inverse_depths[chosen])
+
 
 @dataclass(frozen=True)
 class Observations:
@@ -141,23 +185,34 @@ class Projection:
         self.focal = lens.focal
         self.inverse_depths = points.inverse_depths[seen.points]
         self.host_rays = rays.take(seen.points, axis=1)
-        self.baselines = poses.centres.T.take(hosts, 1) - poses.centres.T.take(seen.cameras, 1)
+        self.baselines = (
+            poses.centres.take(hosts, 0) - poses.centres.take(seen.cameras, 0)
+        ).T.copy()
         self.directions = self.host_rays + self.inverse_depths * self.baselines
-        self.axes = poses.rotations.transpose(2, 1, 0).take(seen.cameras, axis=2)
+        self.axes = poses.rotations.take(seen.cameras, axis=0).T.copy()
         local = np.einsum("ijn,jn->in", self.axes, self.directions)
         self.depth_ratios = np.maximum(local[2], 0.02)
         """Depth in the camera over depth in the host."""
 
         self.flat = local[:2] / self.depth_ratios
-        self.residuals = lens.focal * self.flat - lens.straighten(seen.pixels).T
+        # Errors are in the video's own pixels, or a lens that shrank the picture would fit best.
+        self.gains = 1 / (1 + 2 * lens.flaws[0] * lens.outwardness(seen.pixels))
+        self.residuals = (lens.focal * self.flat - lens.straighten(seen.pixels).T) * self.gains
         self.errors: Floats = np.sqrt(self.residuals[0] ** 2 + self.residuals[1] ** 2)
 
     def slopes(self) -> Floats:
         """3 x 2 x N: how the pixel moves with the point's direction, in world axes."""
         slopes = (self.axes[:2] - self.flat[:, None] * self.axes[2]) * (
-            self.focal / self.depth_ratios
+            self.focal * self.gains / self.depth_ratios
         )
         return slopes.transpose(1, 0, 2)
+
+
+def depth_ratios(lens: Lens, poses: Poses, points: Points, camera: int) -> Floats:
+    """Each point's depth in a camera over its depth in its host."""
+    count = len(points.hosts)
+    seen = Observations(np.arange(count), np.full(count, camera), points.pixels)
+    return Projection(Scene(lens, poses, points, seen)).depth_ratios
 
 
 def cross(a: Floats, b: Floats) -> Floats:

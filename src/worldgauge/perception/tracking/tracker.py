@@ -11,7 +11,7 @@ from worldgauge.perception.protocols import CameraPath
 from worldgauge.perception.tracking.gaps import join
 from worldgauge.perception.tracking.keyframes import without_overlays
 from worldgauge.perception.tracking.reconstruction import reconstruct
-from worldgauge.perception.tracking.scene import SCENE_DEPTH, Lens
+from worldgauge.perception.tracking.scene import Lens
 from worldgauge.perception.tracking.tracks import TrackBuilder, working_size
 
 
@@ -44,8 +44,7 @@ class TrackingSession:
             poses, valid = join(measured, self._rate)
 
         matrices = np.tile(np.eye(4), (len(poses), 1, 1))
-        scale = SCENE_DEPTH * np.median(measured.typical[valid]) if valid.any() else 1.0
-        matrices[:, :3, :3], matrices[:, :3, 3] = poses.rotations, scale * poses.centres
+        matrices[:, :3, :3], matrices[:, :3, 3] = poses.rotations, poses.centres
         intrinsics = measured.lens.matrix(size, self._video_size)
         return CameraPath(matrices, valid, self._stride, intrinsics)
 

@@ -9,25 +9,28 @@ import numpy as np
 from worldgauge.core.arrays import Floats, Frame, Mask
 from worldgauge.perception.tracking import features
 from worldgauge.perception.tracking.features import Grey, Indices, Keypoints, LucasKanade
-from worldgauge.perception.tracking.patches import RADIUS, Patches
+from worldgauge.perception.tracking.patches import RADIUS, Patches, contrast
 
-MIN_TRACKS = 10
+MIN_TRACKS = 15
 """Fewer shared tracks than this do not tie two frames together."""
 
 _WORKING_PIXELS = 640 * 360
 _TRACKS = 500
-_WIDE = LucasKanade(window=13, levels=3, iterations=12, epsilon=0.05)
-_NARROW = LucasKanade(window=11, levels=1, iterations=12, epsilon=0.05)
+_WIDE = LucasKanade(window=16, levels=3, iterations=12, epsilon=0.05)
+_NARROW = LucasKanade(window=8, levels=1, iterations=12, epsilon=0.05)
 _LOST_BELOW, _RENEW_BELOW = 0.75, 0.93
 """Correlation with a track's patch under which the track ends, or the patch is cut afresh."""
 
-_KEYFRAME_FLOW = 0.025
+_KEYFRAME_FLOW = 0.035
 """Of the image's diagonal."""
 
-_KEYFRAME_SHARE = 0.75
+_KEYFRAME_SHARE = 0.7
 _KEYFRAME_GAP = 12
-_PATIENCE = 30
-"""For this many frames after tracks collapse, each frame is matched to the last good one."""
+_PATIENCE = 12
+"""After tracks collapse, so many frames with something in them are matched to the last good one."""
+
+_LEAST_CONTRAST = 1.2
+"""The deviation, in grey levels, of a patch that holds more than banding and sensor noise."""
 
 
 @dataclass(frozen=True)
@@ -105,51 +108,63 @@ class _Live:
     velocities: Floats
     patches: Patches
 
+    @classmethod
+    def empty(cls, picture: Picture) -> "_Live":
+        none = _NOTHING.points
+        return cls(-1, picture, _NOTHING.ids, none, none, Patches.cut(picture.smooth, none))
+
 
 class TrackBuilder:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
         self.sightings: list[Sighting] = []
         self._live: _Live | None = None
-        self._stranded: _Live | None = None
+        self._anchor: _Live | None = None
+        self._tries = 0
         self._keyframe = 0
         self._next_id = 0
 
     def push(self, frame: Frame) -> None:
         picture, index = Picture(frame, self.size), len(self.sightings)
-        before = self._live
-        if before is None:
-            none = _NOTHING.points
-            live = _Live(0, picture, _NOTHING.ids, none, none, Patches.cut(picture.smooth, none))
-        else:
-            live = _advance(before, picture, index)
-        resumed = self._resume(picture, index)
-        if resumed is not None:
-            live = resumed
-        elif before is not None and self._stranded is None and _collapsed(before, live):
-            self._stranded = before
-        key = resumed is not None or self._needs_keyframe(live)
+        before = self._live or _Live.empty(picture)
+        live = _advance(before, picture, index)
+        if not self._tries and len(live.ids) < max(2 * MIN_TRACKS, 0.25 * len(before.ids)):
+            self._tries = _PATIENCE
+        key = self._needs_keyframe(live)
         if key:
             live, self._keyframe = self._seed(live), index
+        if resumed := self._resume(live):
+            live, self._keyframe, key = self._seed(resumed), index, True
         self._live = live
         self.sightings.append(Sighting(live.ids, live.points.astype(np.float32), key))
+        # While the view fades or is being covered, the anchor stays at the last full one.
+        anchor = self._anchor or live
+        faded = len(live.ids) < 0.6 * len(anchor.ids) and index - anchor.index < _KEYFRAME_GAP
+        if not self._tries and not faded:
+            self._anchor = live
 
-    def _resume(self, picture: Picture, index: int) -> _Live | None:
+    def _resume(self, live: _Live) -> _Live | None:
         """Pick up the tracks from before a dark or covered stretch, and drop the frames between."""
-        stranded = self._stranded
-        if stranded is None:
+        anchor = self._anchor
+        if anchor is None or len(anchor.ids) < 4 * MIN_TRACKS:
+            self._tries = 0
             return None
-        live = _advance(stranded, picture, index)
-        if len(live.ids) < max(2 * MIN_TRACKS, 0.25 * len(stranded.ids)):
-            if index - stranded.index > _PATIENCE:
-                self._stranded = None
+        if (
+            not self._tries
+            or live.index == anchor.index + 1
+            or len(live.ids) < 0.4 * len(anchor.ids)
+        ):
             return None
-        self._stranded = None
-        self.sightings[stranded.index + 1 :] = [_NOTHING] * (index - stranded.index - 1)
-        return live
+        self._tries -= 1
+        resumed = _advance(anchor, live.picture, live.index)
+        if len(resumed.ids) < max(2 * MIN_TRACKS, 0.15 * len(anchor.ids)):
+            return None
+        self._tries = 0
+        self.sightings[anchor.index + 1 :] = [_NOTHING] * (live.index - anchor.index - 1)
+        return resumed
 
     def _needs_keyframe(self, live: _Live) -> bool:
-        if len(live.ids) < 3 * MIN_TRACKS or live.index - self._keyframe >= _KEYFRAME_GAP:
+        if len(live.ids) < 2 * MIN_TRACKS or live.index - self._keyframe >= _KEYFRAME_GAP:
             return True
         last = self.sightings[self._keyframe]
         flow = np.linalg.norm(
@@ -173,6 +188,7 @@ class TrackBuilder:
             clearance=spacing,
             block=5,
         )
+        corners = corners[contrast(live.picture.smooth, corners) > _LEAST_CONTRAST]
         wanted = _TRACKS - len(live.ids)
         fresh = corners[features.spread_over_grid(corners, self.size, (10, 6), wanted, live.points)]
         ids = self._next_id + np.arange(len(fresh))
@@ -186,10 +202,6 @@ class TrackBuilder:
             ),
             patches=live.patches + Patches.cut(live.picture.smooth, fresh),
         )
-
-
-def _collapsed(before: _Live, after: _Live) -> bool:
-    return len(before.ids) >= 3 * MIN_TRACKS and len(after.ids) < 0.25 * len(before.ids)
 
 
 def _advance(live: _Live, picture: Picture, index: int) -> _Live:

@@ -1,0 +1,137 @@
+"""The lens, and the steps without travel, found before the whole path is reconstructed.
+
+An error of a few percent in the focal length becomes a large change of scale at every bend, and
+makes good tracks look bad. So the lens is settled first, where the camera turns most.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from worldgauge.core.arrays import Floats, Mask
+from worldgauge.perception.tracking.keyframes import pair_of
+from worldgauge.perception.tracking.mapping import Map, adjust_map, build_map
+from worldgauge.perception.tracking.pairs import (
+    Pair,
+    fit_essential,
+    fit_heading,
+    fit_turn,
+    unexplained,
+)
+from worldgauge.perception.tracking.scene import (
+    FOCAL_RANGE,
+    Lens,
+    Projection,
+    cauchy_cost,
+    rotation_vector,
+)
+from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+
+_STRETCH = 14
+"""Keyframes in the trial reconstruction."""
+
+_VOTERS = 6
+
+
+def calibrate(keyframes: list[Sighting], usual: Lens) -> tuple[Lens, Mask]:
+    """The lens, and for each keyframe but the first whether a turn alone leads to it."""
+    pairs = [pair_of(first, second) for first, second in pairwise(keyframes)]
+    turns = np.array([_turn_size(pair, usual) for pair in pairs])
+    sums = np.convolve(turns, np.ones(min(_STRETCH, len(turns))), mode="valid")
+    lens = _from_turns_on_the_spot([pairs[at] for at in np.flatnonzero(turns > 0.01)], usual)
+    first = int(sums.argmax())
+    for _ in range(3):
+        still = np.array([_stays(pair, lens) for pair in pairs[first : first + _STRETCH]])
+        trial = build_map(keyframes[first : first + _STRETCH + 1], lens, still)
+        before, lens = lens, _best_lens(trial, usual)
+        if np.abs(lens.parameters - before.parameters).max() < 0.15:
+            break
+    return lens, np.array([_stays(pair, lens) for pair in pairs])
+
+
+def _best_lens(trial: Map, usual: Lens) -> Lens:
+    """Real lenses have flaws and rendered ones do not. Allow for them where they clearly show."""
+    plain = adjust_map(trial, steps=12, usual=usual)
+    flawed = adjust_map(plain, steps=8, usual=usual, flaws=True)
+    costs = [cauchy_cost(Projection(each.scene).errors, plain.noise) for each in (plain, flawed)]
+    # A large flaw that gains little is more likely fitted to morphing scenery than to the lens.
+    needed = min(0.01 + np.abs(flawed.scene.lens.flaws).max(), 0.1) + 0.005
+    return (flawed if costs[1] < (1 - needed) * costs[0] else plain).scene.lens
+
+
+def _turn_size(pair: Pair, lens: Lens) -> float:
+    """A rough angle. Sideways travel inflates one estimate of it, and a flat scene the other."""
+    if len(pair.before) < MIN_TRACKS:
+        return 0.0
+    angle = float(np.linalg.norm(rotation_vector(fit_turn(pair, lens)[0])))
+    if angle > 0.01 and (motion := fit_essential(pair, lens, tolerance=1.0)):
+        return min(angle, float(np.linalg.norm(rotation_vector(motion[0]))))
+    return angle
+
+
+def _from_turns_on_the_spot(pairs: list[Pair], usual: Lens) -> Lens:
+    # Even with the wrong focal length such a turn leaves little of the flow unexplained.
+    turning = [pair for pair in pairs if _misfit(pair, usual) < 0.15 * pair.flow()]
+    voters = turning[:: len(turning) // _VOTERS + 1]
+    votes = [focal for pair in voters if (focal := _focal_of_turn(pair, usual))]
+    return replace(usual, focal=float(np.median(votes))) if len(votes) >= 2 else usual
+
+
+def _misfit(pair: Pair, lens: Lens) -> float:
+    return float(np.quantile(fit_turn(pair, lens)[1], 0.7))
+
+
+def _focal_of_turn(pair: Pair, lens: Lens) -> float | None:
+    """The focal length with which a turn explains the pair, if one clearly does."""
+    low, high = np.log(np.multiply(FOCAL_RANGE, lens.radius))
+
+    def misfit(log_focal: float) -> float:
+        return _misfit(pair, replace(lens, focal=float(np.exp(log_focal))))
+
+    best = minimize_scalar(misfit, bounds=(low, high), method="bounded", options={"xatol": 0.02})
+    # Passing a flat wall looks like a turn through an endless lens.
+    clear = best.fun < 0.04 * pair.flow() and best.fun < 0.7 * misfit(high)
+    return float(np.exp(best.x)) if clear else None
+
+
+def _stays(pair: Pair, lens: Lens) -> bool:
+    """Whether a turn explains most tracks, and the rest look like things that move."""
+    if len(pair.before) < MIN_TRACKS:
+        return False
+    rotation, errors = fit_turn(pair, lens)
+    misfit, flow = float(np.median(errors)), pair.flow()
+    if misfit > 0.15 + 0.03 * flow:
+        return False
+    if misfit > 0.15 + 0.005 * flow and misfit > 2.5 * _epipolar_misfit(pair, errors < 3 * misfit):
+        return False
+    rest = unexplained(errors) & ~pair.pinned(rotation, lens)
+    return not _shows_parallax(pair[rest], rotation, lens)
+
+
+def _epipolar_misfit(pair: Pair, trusted: Mask) -> float:
+    """The median error that is left when any motion and any depths are allowed."""
+    matrix, _ = cv2.findFundamentalMat(pair.before[trusted], pair.after[trusted], cv2.FM_8POINT)
+    if matrix is None or matrix.shape != (3, 3):
+        return np.inf
+    lines = pair.before @ np.asarray(matrix)[:, :2].T + matrix[:, 2]
+    distances = np.abs((lines[:, :2] * pair.after).sum(axis=1) + lines[:, 2])
+    return float(np.median(distances / (np.hypot(lines[:, 0], lines[:, 1]) + 1e-12)))
+
+
+def _shows_parallax(pair: Pair, rotation: Floats, lens: Lens) -> bool:
+    """Whether tracks right across the picture flow from one point, as near ground does."""
+    if len(pair.before) < MIN_TRACKS:
+        return False
+    before, after = lens.rays(pair.before), lens.rays(pair.after) @ rotation.T
+    heading = fit_heading(before, after)
+    normals, expected = np.cross(after, before), np.cross(after, heading)
+    lengths = np.linalg.norm(normals, axis=1) * np.linalg.norm(expected, axis=1)
+    cosines = (normals * expected).sum(axis=1) / (lengths + 1e-12)
+    agree = cosines * np.sign(np.median(cosines)) > 0.97
+    if agree.sum() < max(MIN_TRACKS, 0.5 * len(agree)):
+        return False
+    left, right = np.sort(pair.before[agree, 0])[[3, -4]]
+    return bool(right - left > lens.radius)
