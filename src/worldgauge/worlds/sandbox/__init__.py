@@ -9,6 +9,7 @@ from worldgauge.worlds.sandbox.blocks import Blocks
 from worldgauge.worlds.sandbox.camera import Lens, camera_pose, look_at, turn
 from worldgauge.worlds.sandbox.entities import LOOKS, Box, Entity, Look, character, limb_swing
 from worldgauge.worlds.sandbox.fault import Fault, Moment
+from worldgauge.worlds.sandbox.faults import FAULTS, make_fault
 from worldgauge.worlds.sandbox.landscape import landscape
 from worldgauge.worlds.sandbox.materials import COLOURS
 from worldgauge.worlds.sandbox.player import Control, Motion, Player
@@ -20,6 +21,7 @@ from worldgauge.worlds.sandbox.sky import Sky
 
 __all__ = [
     "COLOURS",
+    "FAULTS",
     "LOOKS",
     "Blocks",
     "Box",
@@ -43,6 +45,7 @@ __all__ = [
     "landscape",
     "limb_swing",
     "look_at",
+    "make_fault",
     "render",
     "rollout",
     "turn",

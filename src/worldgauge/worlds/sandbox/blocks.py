@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worldgauge.core.errors import SetupError
 from worldgauge.geometry.voxels import RayHits, cast_rays
 from worldgauge.worlds.sandbox.materials import AIR, material_name
 
@@ -16,7 +17,7 @@ MAX_MATERIALS = 100
 
 
 class Blocks:
-    """Named materials on a grid. Block (x, y, z) fills the cube from there to one more on each axis.
+    """Named materials on a grid. Block (x, y, z) reaches from there to one more on each axis.
 
     Edit it at any time through its methods; the next frame shows the change. Edits outside the
     grid are clipped.
@@ -64,13 +65,13 @@ class Blocks:
                     case _:
                         raise ValueError("expected fill X Y Z X Y Z NAME or setblock X Y Z NAME")
             except ValueError as error:
-                raise ValueError(f"Cannot apply {command!r}: {error}.") from None
+                raise SetupError(f"Cannot apply {command!r}: {error}.") from None
 
     def index_of(self, material: str) -> int:
         name = material_name(material)
         if name not in self.materials:
             if len(self.materials) >= MAX_MATERIALS:
-                raise ValueError(f"A map holds at most {MAX_MATERIALS} materials")
+                raise SetupError(f"A map holds at most {MAX_MATERIALS} materials.")
             self.materials.append(name)
         return self.materials.index(name)
 

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from worldgauge.core.errors import SetupError
+
 Vector = NDArray[np.float64]
 Pose = NDArray[np.float64]
 
@@ -21,9 +23,9 @@ class Lens:
 
     def __post_init__(self) -> None:
         if min(self.width, self.height) < 8:
-            raise ValueError(f"A picture needs 8 pixels a side, not {self.width}x{self.height}.")
+            raise SetupError(f"A picture needs 8 pixels a side, not {self.width}x{self.height}.")
         if not 1 <= self.fov_deg <= 170:
-            raise ValueError(f"The field of view must be 1 to 170 degrees, not {self.fov_deg}.")
+            raise SetupError(f"The field of view must be 1 to 170 degrees, not {self.fov_deg}.")
 
     @classmethod
     def from_vertical_fov(cls, width: int, height: int, fov_deg: float) -> "Lens":

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.player import Control
 from worldgauge.worlds.sandbox.scene import Frame, View
 
@@ -40,7 +41,7 @@ class Fault:
     def __init__(self, strength: float = 1.0, *, player: str | None = None) -> None:
         """`player` confines the fault to one player's view and keys."""
         if not 0 <= strength <= 1:
-            raise ValueError(f"The strength of {self.name} must be 0 to 1, not {strength}.")
+            raise SetupError(f"The strength of {self.name} must be 0 to 1, not {strength}.")
         self.strength = strength
         self.player = player
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.blocks import Blocks
 from worldgauge.worlds.sandbox.camera import Pose, Vector, camera_pose
 from worldgauge.worlds.sandbox.entities import LOOKS, Entity, Look, character, limb_swing
@@ -39,7 +40,7 @@ class Control:
         total = cls()
         for name in dict.fromkeys(name.lower() for name in names if name):
             if name not in _KEYS:
-                raise ValueError(f"Unknown key {name!r}: use W, A, S, D, left, right, up or down.")
+                raise SetupError(f"Unknown key {name!r}: use W, A, S, D, left, right, up or down.")
             total += _KEYS[name]
         return total
 
@@ -96,12 +97,12 @@ class Player:
 
     def __post_init__(self) -> None:
         if self.perspective not in ("first_person", "third_person"):
-            raise ValueError(f"{self.perspective!r} is neither first_person nor third_person.")
+            raise SetupError(f"{self.perspective!r} is neither first_person nor third_person.")
 
     @property
     def feet(self) -> Vector:
         if self.position is None:
-            raise ValueError(f"{self.name} has no position until they join a session.")
+            raise SetupError(f"{self.name} has no position until they join a session.")
         return np.array(self.position, dtype=np.float64)
 
     def eye_pose(self) -> Pose:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.camera import Vector
 from worldgauge.worlds.sandbox.entities import Box
 from worldgauge.worlds.sandbox.materials import material_name, surface_of
@@ -27,13 +28,13 @@ _UNIT_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 def render(view: View) -> Frame:
     """The same view always gives the same frame."""
     if len(view.entities) > 255:
-        raise ValueError(f"A view holds at most 255 entities, not {len(view.entities)}.")
-    rgb, nearness = _draw_blocks(view)
+        raise SetupError(f"A view holds at most 255 entities, not {len(view.entities)}.")
+    rgb, nearness, surfaces = _draw_blocks(view)
     labels = np.zeros(nearness.shape, dtype=np.uint8)
     for label, entity in enumerate(view.entities, start=1):
         for box in entity.boxes:
             _draw_box(box, label, view, rgb, nearness, labels)
-    _soften_outlines(rgb, nearness)
+    _soften_outlines(rgb, nearness, surfaces * (labels == 0))
     with np.errstate(divide="ignore"):
         depth = 1 / nearness
     return Frame(rgb, depth, labels, tuple(entity.name for entity in view.entities), view.pose)
@@ -47,8 +48,8 @@ def _choose(first: Field, *others: tuple[Image, Field]) -> Field:
     return chosen
 
 
-def _draw_blocks(view: View) -> tuple[Image, Field]:
-    """Colours, and nearness: the inverse of depth, zero for the sky."""
+def _draw_blocks(view: View) -> tuple[Image, Field, Field]:
+    """Colours, nearness (the inverse of depth; zero for the sky) and each pixel's atlas row."""
     lens, rotation, mesh = view.lens, view.pose[:3, :3], mesh_of(view.scene.blocks)
     eye = view.pose[:3, 3] - view.scene.blocks.corner
     rays = lens.rays(rotation)
@@ -77,7 +78,7 @@ def _draw_blocks(view: View) -> tuple[Image, Field]:
     cv2.add(rgb, cv2.merge(haze_channels), rgb)
     if is_sky.any():
         cv2.copyTo(view.scene.sky.draw(rotation, lens), is_sky.view(np.uint8), rgb)
-    return rgb, nearness
+    return rgb, nearness, rows
 
 
 def _to_three_channels(values: Field, scale: float) -> Image:
@@ -164,7 +165,8 @@ def _draw_box(box: Box, label: int, view: View, rgb: Image, nearness: Field, lab
         labels[window][seen] = label
 
 
-def _soften_outlines(rgb: Image, nearness: Field) -> None:
+def _soften_outlines(rgb: Image, nearness: Field, surfaces: Field) -> None:
     """Nearness is linear across a flat face, so its Laplacian marks the jagged edges."""
     is_edge = np.abs(cv2.Laplacian(nearness, cv2.CV_32F)) > 0.002 * nearness
+    is_edge |= cv2.Laplacian(surfaces, cv2.CV_32F) != 0
     cv2.copyTo(cv2.GaussianBlur(rgb, (3, 3), 0), is_edge.view(np.uint8), rgb)

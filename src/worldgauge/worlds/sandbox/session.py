@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.camera import Lens
 from worldgauge.worlds.sandbox.entities import Entity
 from worldgauge.worlds.sandbox.fault import Fault, Moment
@@ -33,11 +34,11 @@ class Session:
         seed: int = 0,
     ) -> None:
         if not fps > 0:
-            raise ValueError(f"The frame rate must be positive, not {fps}.")
+            raise SetupError(f"The frame rate must be positive, not {fps}.")
         self.scene, self.lens, self.fps, self.seed = scene, lens or Lens(), fps, seed
         self.players = {player.name: player for player in players or [Player()]}
         if len(self.players) < len(players):
-            raise ValueError("Give each player a name of their own.")
+            raise SetupError("Give each player a name of their own.")
         self.props = list(props)
         self.index = 0
         self.seconds = 0.0
@@ -119,7 +120,7 @@ class Session:
         if player is None:
             return next(iter(self.players))
         if player not in self.players:
-            raise ValueError(f"No player is called {player!r}; there is {', '.join(self.players)}.")
+            raise SetupError(f"No player is called {player!r}; there is {', '.join(self.players)}.")
         return player
 
     def _moment(self, player: str) -> Moment:

@@ -1,0 +1,250 @@
+"""The built-in faults: ways in which world models go wrong, each from none (0) to blatant (1)."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from worldgauge.core.errors import SetupError
+from worldgauge.worlds.sandbox.camera import turn
+from worldgauge.worlds.sandbox.entities import Box, Entity
+from worldgauge.worlds.sandbox.fault import Fault, Moment
+from worldgauge.worlds.sandbox.landscape import landscape
+from worldgauge.worlds.sandbox.player import Control
+from worldgauge.worlds.sandbox.scene import Frame, Scene, View
+
+
+class Flicker(Fault):
+    """Brightness jumps from frame to frame."""
+
+    name = "flicker"
+
+    def frame(self, frame: Frame, moment: Moment) -> Frame:
+        gain = 1 + 0.5 * self.strength * self.rng(moment, moment.index).uniform(-1, 1)
+        return _repainted(frame, cv2.convertScaleAbs(frame.rgb, alpha=gain))
+
+
+class Blur(Fault):
+    """The picture is out of focus."""
+
+    name = "blur"
+
+    def frame(self, frame: Frame, moment: Moment) -> Frame:
+        sigma = self.strength * frame.rgb.shape[0] / 60
+        return _repainted(frame, cv2.GaussianBlur(frame.rgb, (0, 0), sigma))
+
+
+class Noise(Fault):
+    """Fresh grain on every frame."""
+
+    name = "noise"
+
+    def frame(self, frame: Frame, moment: Moment) -> Frame:
+        grain = self.rng(moment, moment.index).standard_normal(frame.rgb.shape, dtype=np.float32)
+        return _repainted(frame, (frame.rgb + 40 * self.strength * grain).round().clip(0, 255))
+
+
+class DroppedFrames(Fault):
+    """The picture sticks while the world goes on, then jumps: up to two frames in three."""
+
+    name = "dropped_frames"
+    _shown: Frame | None = None
+
+    def frame(self, frame: Frame, moment: Moment) -> Frame:
+        # Frames go missing by tenths of a second, so that metrics that skip frames can tell too.
+        tenth = int(moment.seconds * 10)
+        if self._shown is None or self.rng(moment, tenth).random() >= self.strength * 2 / 3:
+            self._shown = frame
+        return self._shown
+
+
+class Cuts(Fault):
+    """Hard cuts to another place and back, every 0.75 / strength seconds."""
+
+    name = "cuts"
+    _elsewhere: Scene | None = None
+
+    def view(self, view: View, moment: Moment) -> View:
+        if int(moment.seconds * self.strength / 0.75) % 2 == 0:
+            return view
+        self._elsewhere = self._elsewhere or _another_place(view.scene)
+        return replace(view, scene=self._elsewhere)
+
+
+class Freezing(Fault):
+    """Time stands still for the last part of every two seconds; at full strength, for good."""
+
+    name = "freezing"
+
+    def pace(self, moment: Moment) -> float:
+        return float(moment.seconds / 2 % 1 < 1 - self.strength)
+
+
+class IgnoredKeys(Fault):
+    """For the last part of every second, the player ambles forward whatever the keys say."""
+
+    name = "ignored_keys"
+
+    def control(self, control: Control, moment: Moment) -> Control:
+        # Stopping instead would be freezing, and a path that is merely shorter still obeys.
+        return control if moment.seconds % 1 < 1 - self.strength else Control(forward=0.6)
+
+
+class Drift(Fault):
+    """The player slides sideways and turns without being told to."""
+
+    name = "drift"
+
+    def control(self, control: Control, moment: Moment) -> Control:
+        side = float(self.rng(moment).choice((-1, 1)))
+        return control + Control(right=0.6, turn_right=0.4) * (side * self.strength)
+
+
+class MeltingGeometry(Fault):
+    """Shapes sag and swell, so that no rigid world explains the video."""
+
+    name = "melting_geometry"
+
+    def frame(self, frame: Frame, moment: Moment) -> Frame:
+        height, width = frame.depth.shape
+        phases, rates = self.rng(moment).uniform(size=(2, 2, 4, 7))
+        sway = np.sin(math.tau * phases + (1 + 1.5 * rates) * moment.seconds)
+        sway *= 0.05 * height * self.strength * min(moment.seconds * 2, 1)
+        across, down = (
+            cv2.resize(part.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+            for part in sway
+        )
+        across += np.arange(width, dtype=np.float32)
+        down += np.arange(height, dtype=np.float32)[:, None]
+        rgb, depth, labels = (
+            cv2.remap(image, across, down, method, borderMode=cv2.BORDER_REFLECT_101)
+            for image, method in (
+                (frame.rgb, cv2.INTER_LINEAR),
+                (frame.depth, cv2.INTER_NEAREST),
+                (frame.labels, cv2.INTER_NEAREST),
+            )
+        )
+        return Frame(rgb, depth, labels, frame.names, frame.pose)  # type: ignore[arg-type]
+
+
+class ChangingSubject(Fault):
+    """Characters and other entities keep turning into something else, in colour and build."""
+
+    name = "changing_subject"
+    _SECONDS_PER_GUISE = 0.7
+
+    def view(self, view: View, moment: Moment) -> View:
+        entities = (
+            Entity(entity.name, tuple(self._changed(box, moment) for box in entity.boxes))
+            for entity in view.entities
+        )
+        return replace(view, entities=tuple(entities))
+
+    def _changed(self, box: Box, moment: Moment) -> Box:
+        guise, blend = divmod(moment.seconds / self._SECONDS_PER_GUISE, 1)
+        own = np.array([*box.colour, 1, 1, 1], dtype=np.float64)
+        before, after = (self._guise(own, int(guise) + step, moment) for step in (0, 1))
+        now = own + self.strength * (before + blend * (after - before) - own)
+        return replace(box, colour=tuple(now[:3]), size=tuple(now[3:] * box.size))
+
+    def _guise(self, own: NDArray[np.float64], number: int, moment: Moment) -> NDArray[np.float64]:
+        """A colour and three stretches. Parts of one colour, such as two legs, change alike."""
+        if number == 0:
+            return own
+        rng = self.rng(moment, number, *own[:3].astype(int))
+        return np.concatenate([rng.uniform(10, 255, 3), rng.uniform((0.8, 0.9, 0.8), (2, 1.3, 2))])
+
+
+class WanderingSubject(Fault):
+    """The camera sways off the subject that it should keep in place."""
+
+    name = "wandering_subject"
+
+    def view(self, view: View, moment: Moment) -> View:
+        pose = view.pose.copy()
+        sway = 0.35 * view.lens.fov_deg * self.strength * math.sin(1.8 * moment.seconds)
+        pose[:3, :3] = turn(1, sway) @ pose[:3, :3]
+        return replace(view, pose=pose)
+
+
+class ForgottenScene(Fault):
+    """Of the plots of land that leave the view, this share come back as somewhere else."""
+
+    name = "forgotten_scene"
+    _PLOT = 6
+
+    def __init__(self, strength: float = 1.0, *, player: str | None = None) -> None:
+        super().__init__(strength, player=player)
+        self._seen: set[tuple[int, int]] = set()
+        self._forgotten: set[tuple[int, int]] = set()
+        self._elsewhere: Scene | None = None
+        self._recalled: tuple[tuple[int, int], Scene] | None = None
+
+    def view(self, view: View, moment: Moment) -> View:
+        in_view = self._plots_in_view(view, moment)
+        self._forgotten |= self._seen - in_view
+        self._seen |= in_view
+        if not self._forgotten & in_view:
+            return view
+        state = (view.scene.blocks.version, len(self._forgotten))
+        if self._recalled is None or self._recalled[0] != state:
+            self._recalled = (state, self._misremembered(view.scene))
+        return replace(view, scene=self._recalled[1])
+
+    def _plots_in_view(self, view: View, moment: Moment) -> set[tuple[int, int]]:
+        """Among the plots that this strength makes forgettable, by their lowest x and z."""
+        low, high = view.scene.blocks.corner, view.scene.blocks.far_corner
+        plots = np.mgrid[low[0] : high[0] : self._PLOT, 0:1, low[2] : high[2] : self._PLOT]
+        plots = plots.reshape(3, -1).T
+        plots = plots[self.rng(moment).random(len(plots)) < self.strength]
+        extent = itertools.product((0, self._PLOT), (low[1], high[1]), (0, self._PLOT))
+        local = (plots[:, None] + np.array(list(extent)) - view.pose[:3, 3]) @ view.pose[:3, :3]
+        is_visible = (local @ view.lens.frustum().T > 0).any(axis=1).all(axis=1)
+        return {(x, z) for x, _, z in plots[is_visible].tolist()}
+
+    def _misremembered(self, scene: Scene) -> Scene:
+        self._elsewhere = self._elsewhere or _another_place(scene)
+        blocks = scene.blocks.copy()
+        for x, z in sorted(self._forgotten):
+            last = (x + self._PLOT - 1, int(blocks.far_corner[1]), z + self._PLOT - 1)
+            blocks.paste(self._elsewhere.blocks, (x, int(blocks.corner[1]), z), last)
+        return replace(scene, blocks=blocks)
+
+
+def _repainted(frame: Frame, rgb: NDArray[np.generic]) -> Frame:
+    return replace(frame, rgb=rgb.astype(np.uint8, copy=False))
+
+
+def _another_place(scene: Scene) -> Scene:
+    """A landscape of another theme on the same ground."""
+    x, y, z = (math.floor(value) for value in scene.spawn)
+    return landscape(scene.sky.seed + 1001, (x, y, z))
+
+
+FAULTS: dict[str, type[Fault]] = {
+    fault.name: fault
+    for fault in (
+        Flicker,
+        Blur,
+        Noise,
+        DroppedFrames,
+        Cuts,
+        Freezing,
+        IgnoredKeys,
+        Drift,
+        MeltingGeometry,
+        ChangingSubject,
+        WanderingSubject,
+        ForgottenScene,
+    )
+}
+
+
+def make_fault(name: str, strength: float = 1.0, *, player: str | None = None) -> Fault:
+    """A built-in fault by its name."""
+    if name not in FAULTS:
+        raise SetupError(f"The sandbox has no fault {name!r}. Choose from: {', '.join(FAULTS)}.")
+    return FAULTS[name](strength, player=player)
