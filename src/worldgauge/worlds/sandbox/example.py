@@ -1,0 +1,57 @@
+"""How a benchmark joins the audit: `benchmarks/<name>/example.py` defines `EXAMPLE`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A fault, and the metrics that should worsen as it grows."""
+
+    fault: str
+    metrics: tuple[str, ...]
+    cases: tuple[str, ...] = ()
+    """The ids of the cases that show it, if not all do. Only these are drawn and scored."""
+
+
+@dataclass(frozen=True)
+class Take:
+    """One set of videos to draw."""
+
+    seed: int = 0
+    fault: str | None = None
+    """None for the faultless model."""
+    strength: float = 0.0
+    cases: tuple[str, ...] = ()
+    """Empty for all."""
+
+    def wants(self, case: str) -> bool:
+        return not self.cases or case in self.cases
+
+
+class Example(ABC):
+    """A tiny sandbox dataset in a benchmark's own layout, and a model with faults to order.
+
+    The same arguments must always give the same files.
+    """
+
+    probes: Sequence[Probe]
+    """One for each fault."""
+
+    yes_or_no: Mapping[str, float] = MappingProxyType({})
+    """Metrics that only pass or fail, each with the strength from which its fault is clear."""
+
+    settings: Mapping[str, Any] = MappingProxyType({})
+    """The benchmark's `--set` values for this dataset."""
+
+    @abstractmethod
+    def write_dataset(self, data: Path, seed: int) -> None:
+        """Fill the folder that `--data` will name."""
+
+    @abstractmethod
+    def write_videos(self, data: Path, videos: Path, take: Take) -> None:
+        """Fill the folder that `--videos` will name, for the dataset of `take.seed` in `data`."""
