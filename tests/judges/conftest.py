@@ -21,3 +21,10 @@ def key(monkeypatch):
     for provider in ("OPENAI", "OPENROUTER", "ARK", "GEMINI", "ANTHROPIC"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
     return KEY
+
+
+@pytest.fixture(autouse=True)
+def _no_certificates_to_load(monkeypatch, tmp_path):
+    """Every SDK client would spend a tenth of a second reading them, for plain HTTP."""
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))

@@ -64,6 +64,11 @@ def test_json_that_is_broken_or_out_of_range_is_no_answer(reply):
         Grade.read(reply)
 
 
+def test_an_answer_can_always_be_stored():
+    answer = Grade.read('{"grade": 4, "doubt": NaN, "size": 1e999}')
+    assert json.dumps(answer.model_dump(mode="json"), allow_nan=False).count('"NaN"') == 1
+
+
 @given(st.text().filter(lambda text: "think" not in text.lower()))
 def test_any_string_survives_inside_json(note):
     reply = json.dumps({"note": note, "grade": 2}, ensure_ascii=False)

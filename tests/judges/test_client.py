@@ -34,17 +34,18 @@ def test_an_invalid_reply_is_asked_again_with_the_problem_and_all_of_it_is_count
     assert exchange.input_tokens == judging.usage()["input_tokens"] == 2 * INPUT_TOKENS
 
 
-def test_a_cut_off_reply_is_given_more_room():
-    with JudgeServer([CutOff("Answer: yes"), "Answer: no"]) as server:
-        assert ask(server.judging(), max_tokens=100)[0].answer is False
-    assert [call.max_tokens for call in server.calls] == [100, 400]
+def test_a_cut_off_reply_is_given_more_room_and_so_are_later_ones():
+    with JudgeServer([CutOff("Answer: yes"), "Answer: no", "Answer: no"]) as server:
+        judging = server.judging()
+        assert [ask(judging, max_tokens=100)[0].answer for _ in range(2)] == [False, False]
+    assert [call.max_tokens for call in server.calls] == [100, 400, 400]
 
 
 @pytest.mark.parametrize(
     ("fault", "calls", "reason"),
     [
         ("Maybe so", MOST_UNUSABLE_REPLIES, "last reply: Maybe so"),
-        (Failure(429), 7, "HTTP 429"),
+        (Failure(429, "See your usage limits"), 7, "HTTP 429"),
         (Failure(503, "Down for repair"), 7, "Down for repair"),
         (Failure(400, "Too many images"), 1, "Too many images"),
     ],

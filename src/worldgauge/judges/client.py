@@ -5,7 +5,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -63,6 +63,7 @@ class Client:
         self._counts: Counter[str] = Counter(calls=0, input_tokens=0, output_tokens=0)
         self._dropped: set[str] = set()
         self._models: set[str] = set()
+        self._least_tokens = 0
         self._unanswered_in_a_row = 0
         self._checked = False
 
@@ -102,6 +103,7 @@ class Client:
         """
         if not self._checked:
             self.check()
+        request = replace(request, max_tokens=max(request.max_tokens, self._least_tokens))
         attempts = Attempts(self.provider, request, self._retries if retries is None else retries)
         while True:
             try:
@@ -114,6 +116,9 @@ class Client:
             except InvalidAnswer as problem:
                 self._prepare_to_ask_again(attempts, reply, str(problem))
                 continue
+            if attempts.request.max_tokens > request.max_tokens:
+                # A model that thinks first would be cut off, and paid, on every question.
+                self._least_tokens = max(self._least_tokens, attempts.request.max_tokens)
             notes = [f"sent without {name}" for name in sorted(attempts.dropped)]
             return Exchange(
                 reply=self._redact(text),

@@ -12,10 +12,10 @@ from typing import Any
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key", re.IGNORECASE)
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|billing_hard_limit|AccountOverdue|SetLimitExceeded|\"QuotaExceeded"
-    r"|credit balance|usage limits?|spend(ing)? (limit|cap)|PerDay",
-    re.IGNORECASE,
+    r'insufficient_quota|billing_hard_limit|AccountOverdue|SetLimitExceeded|"QuotaExceeded|PerDay'
 )
+# Anthropic says it in words, under status 400. A mere rate limit may use the same ones.
+_NO_CREDIT_IN_WORDS = re.compile(r"credit balance|usage limit|spend(ing)? limit", re.IGNORECASE)
 _MODERATED = re.compile(r"moderation|flagged|SensitiveContent|content_policy", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r'"retryDelay": "([\d.]+)s"')
 _MESSAGE_LIMIT = 300
@@ -62,9 +62,9 @@ class ProviderError(Exception):
 
     @classmethod
     def inside_success(cls, error: Any) -> "ProviderError":
-        """An error that arrived in the body of an HTTP 200; its own code stands for the status."""
+        """An error in the body of an HTTP 200. It is retried unless its code calls for more."""
         code = str(error.get("code")) if isinstance(error, dict) else ""
-        return cls.from_response(int(code) if re.fullmatch(r"[45]\d\d", code) else None, error)
+        return cls.from_response(int(code) if code in ("401", "402", "429") else None, error)
 
     @property
     def remedy(self) -> Remedy:
@@ -72,6 +72,8 @@ class ProviderError(Exception):
         if status == 401 or _BAD_KEY.search(self.body):
             return Remedy.FIX_KEY
         if _NO_CREDIT.search(self.body) or (status == 402 and self.retry_after is None):
+            return Remedy.ADD_CREDIT
+        if status == 400 and _NO_CREDIT_IN_WORDS.search(self.message):
             return Remedy.ADD_CREDIT
         if status in (402, 429):
             return Remedy.SLOW_DOWN

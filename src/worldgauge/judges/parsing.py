@@ -1,6 +1,7 @@
 """Finding the answer in what a model wrote. Nothing here supplies a value that is not there."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])', re.DOTALL)
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}]', re.DOTALL)
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]', re.DOTALL)
+_MOST_DEPTH = 32
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _EMPHASIS = re.compile(r"```\w*|[*`]+|(?<!\w)_+|_+(?!\w)")
 _CLAUSE_END = r"[\"'\])>]*[ \t]*(?:$|[\n.,;:!(\u2013\u2014\u3002\uff0c]|- |because\b)"
@@ -35,8 +37,8 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             return
         source = _STRING_OR_TRAILING_COMMA.sub(lambda m: m[1] or "", text[start.start() : end])
         try:
-            found = json.loads(source, strict=False)
-        except (ValueError, RecursionError):
+            found = json.loads(source, strict=False, parse_constant=str, parse_float=_finite)
+        except ValueError:
             continue
         yield found
         if len(found) == 1:
@@ -46,10 +48,17 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 def _closing_brace(text: str, start: int) -> int | None:
     depth = 0
     for token in _STRING_OR_BRACE.finditer(text, start):
-        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(token[0], 0)
         if depth == 0:
             return token.end()
+        if depth > _MOST_DEPTH:
+            break
     return None
+
+
+def _finite(number: str) -> float | str:
+    """What JSON cannot hold stays text, so that a reply can always be stored."""
+    return float(number) if math.isfinite(float(number)) else number
 
 
 def plain(text: str) -> str:

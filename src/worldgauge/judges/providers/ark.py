@@ -22,7 +22,6 @@ class Ark(SdkProvider):
     droppable: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "temperature": ("temperature",),
         "thinking": ("thinking",),
-        "video": ("video",),
     }
 
     @property

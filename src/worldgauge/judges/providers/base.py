@@ -61,9 +61,6 @@ class Provider(ABC):
         """Strings that must not survive in any message or reply."""
         return (self.endpoint.key,)
 
-    def close(self) -> None:  # noqa: B027 - optional
-        """Release connections."""
-
 
 def without(body: Mapping[str, Any], dropped: Set[str]) -> dict[str, Any]:
     return {key: value for key, value in body.items() if key not in dropped and value is not None}

@@ -60,10 +60,6 @@ class Gemini(Provider):
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise unreadable(error) from None
 
-    def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
-
     def _connect(self) -> Client:
         import httpx2
         from google.genai import Client, types

@@ -68,10 +68,6 @@ class SdkProvider(Provider):
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise unreadable(error) from None
 
-    def close(self) -> None:
-        if self._sdk is not None:
-            self._sdk.client.close()
-
 
 def tokens(body: Json, *names: str) -> int:
     """The sum of some usage counts, any of which a server may leave out."""
