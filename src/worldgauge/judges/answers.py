@@ -6,7 +6,7 @@ Whatever depends on the case reaches validators as `info.context`.
 
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -67,6 +67,9 @@ class Answer(BaseModel):
         except (TypeError, AttributeError, KeyError, OverflowError) as error:
             # Validators that run before type checks meet whatever the judge wrote.
             raise InvalidAnswer(f"a value has the wrong type ({error})") from None
+
+
+AnswerT = TypeVar("AnswerT", bound=Answer)
 
 
 class JsonAnswer(Answer):

@@ -3,18 +3,16 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias
 
 from worldgauge.core.content import Content
 from worldgauge.core.errors import InputFailure
 from worldgauge.core.signals import Context, Signal
-from worldgauge.judges.answers import Answer
+from worldgauge.judges.answers import AnswerT
 from worldgauge.judges.client import Client, Exchange
 from worldgauge.judges.media import as_media
 from worldgauge.judges.messages import Image, Part, Request
 from worldgauge.video.evidence import Pictures
-
-AnswerT = TypeVar("AnswerT", bound=Answer)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from worldgauge.core.errors import SetupError
 from worldgauge.judges.prompts import PromptLibrary, Prompts
 
 if TYPE_CHECKING:
-    from worldgauge.judges.ask import AnswerT, Ask, Evidence
+    from worldgauge.judges.answers import AnswerT
+    from worldgauge.judges.ask import Ask, Evidence
     from worldgauge.judges.client import Client, Exchange
 
 
