@@ -32,7 +32,7 @@ class Weights(ABC):
 
     @abstractmethod
     def locate(self, *, download: bool) -> Located:
-        """Find the files, without the network if they are here. Else raise `Skipped` with the cure."""
+        """Find the files, offline if they are here. Else raise `Skipped` with the cure."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Backbone(Generic[ModelT]):
     located: tuple[Located, ...] = ()
 
     def ready(self, *, download: bool = True) -> "Backbone[ModelT]":
-        """This backbone with its weights found. Raises `Skipped`, with the cure, if it cannot run."""
+        """This backbone with its weights found. Raises `Skipped`, with the cure, if unfit."""
         for module in self.requires:
             if find_spec(module) is None:
                 raise Skipped(

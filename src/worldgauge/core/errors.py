@@ -3,7 +3,8 @@
 A `SetupError` stops the command. An `Unscored` ends one record, and the run goes on.
 """
 
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 Status = Literal["scored", "not_applicable", "skipped", "failed"]
 Cause = Literal["model", "input", "infrastructure"]
@@ -23,6 +24,10 @@ class Unscored(WorldgaugeError):
     status: ClassVar[Status] = "failed"
     cause: ClassVar[Cause | None] = None
 
+    def __init__(self, reason: str, details: Mapping[str, Any] | None = None) -> None:
+        super().__init__(reason)
+        self.details = dict(details or {})
+
 
 class NotApplicable(Unscored):
     """The benchmark does not apply this metric to this case."""
@@ -34,6 +39,10 @@ class Skipped(Unscored):
     """This run is not set up for it. The message says how to enable it."""
 
     status = "skipped"
+
+
+class Deferred(Skipped):
+    """Left for another `--phase`. A result that the run folder already holds stays in its place."""
 
 
 class ModelFailure(Unscored):

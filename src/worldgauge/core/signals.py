@@ -44,6 +44,9 @@ class Signal(ABC, Generic[T]):
     cached: ClassVar[bool] = True
     """False for values that cost no more to make than to read back."""
 
+    precomputed: ClassVar[bool] = False
+    """True for the poses, depth and masks that `--phase precompute` makes."""
+
     @abstractmethod
     def compute(self, context: Context) -> T:
         """The value: JSON values, bytes, arrays, tuples and `@storable` dataclasses of them.
@@ -53,7 +56,7 @@ class Signal(ABC, Generic[T]):
         """
 
     def dependencies(self) -> tuple["Signal[Any]", ...]:
-        return tuple(dict.fromkeys(_signals_in(self)))
+        return tuple(dict.fromkeys(parts_of(self, Signal)))
 
     def __await__(self) -> Waiting[T]:
         lookup = yield (self,)
@@ -61,7 +64,8 @@ class Signal(ABC, Generic[T]):
         return value
 
 
-def _signals_in(holder: Any) -> Iterator[Signal[Any]]:
+def parts_of(holder: Any, kind: type[T] | Any) -> Iterator[T]:
+    """The outermost values of one kind inside nested dataclasses and tuples."""
     if isinstance(holder, tuple):
         children: Iterable[Any] = holder
     elif is_dataclass(holder) and not isinstance(holder, type | Backbone):
@@ -69,10 +73,10 @@ def _signals_in(holder: Any) -> Iterator[Signal[Any]]:
     else:
         return
     for child in children:
-        if isinstance(child, Signal):
+        if isinstance(child, kind):
             yield child
         else:
-            yield from _signals_in(child)
+            yield from parts_of(child, kind)
 
 
 STORABLE: dict[str, type] = {}
@@ -85,7 +89,7 @@ def storable(cls: ClassT) -> ClassT:
 
 
 async def settle(awaitables: Iterable[Awaitable[T]]) -> list[T | Unscored]:
-    """Await all at once, so that they share decodes and batches. Each gives its value or why not."""
+    """Await all at once, so that they share decodes. Each gives its value, or why not."""
     results: list[T | Unscored] = await _interleave([item.__await__() for item in awaitables])
     return results
 

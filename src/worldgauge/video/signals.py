@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from worldgauge.video.source import Video, VideoInfo
 
 T = TypeVar("T")
 ResultT = TypeVar("ResultT", covariant=True)
+
+_CURVE_POINTS = 240
 
 
 class Consumer(Protocol[ResultT]):
@@ -63,6 +65,19 @@ class Collect(Generic[T, ResultT]):
         return self._result(self._items)
 
 
+class Finished(Generic[T, ResultT]):
+    """Another consumer, with `result` applied to what it ends with."""
+
+    def __init__(self, consumer: Consumer[T], result: Callable[[T], ResultT]) -> None:
+        self._consumer, self._result = consumer, result
+
+    def push(self, frame: Frame) -> None:
+        self._consumer.push(frame)
+
+    def finish(self) -> ResultT:
+        return self._result(self._consumer.finish())
+
+
 @storable
 @dataclass(frozen=True)
 class Series:
@@ -80,6 +95,22 @@ class Series:
     @property
     def seconds(self) -> Floats:
         return np.asarray(self.frames / self.info.fps, dtype=float)
+
+    def curve(self, label: str) -> dict[str, Any]:
+        return curve(label, self.seconds, self.values)
+
+
+def curve(label: str, seconds: Floats, values: Floats) -> dict[str, Any]:
+    """A record's `view` of a value over time. A long one keeps the extreme of each stretch."""
+    values = np.asarray(values, dtype=float)
+    kept = np.arange(len(values))
+    if len(values) > _CURVE_POINTS:
+        oddness = np.abs(values - np.median(values))
+        kept = np.array(
+            [part[oddness[part].argmax()] for part in np.array_split(kept, _CURVE_POINTS)]
+        )
+    points = {"seconds": seconds[kept].round(2).tolist(), "values": values[kept].round(4).tolist()}
+    return {"curve": {"label": label, **points}}
 
 
 class Batched:

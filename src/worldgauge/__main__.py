@@ -1,0 +1,3 @@
+from worldgauge.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python API, which `worldgauge` exports. Each command is a thin call of one of these."""

@@ -1,0 +1,92 @@
+"""Scoring videos: a benchmark's, any files, or frames in memory."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from worldgauge.api.choices import Choices, PathLike, as_options, as_path
+from worldgauge.benchmarks import find_benchmark
+from worldgauge.core.records import Record
+from worldgauge.engine.benchmark import Benchmark
+from worldgauge.engine.cache.store import NoCache
+from worldgauge.engine.evaluation import execute
+from worldgauge.engine.plan import Plan
+from worldgauge.engine.run import Run
+from worldgauge.engine.scheduler import Progress
+from worldgauge.engine.workers.pool import InProcessWorker
+from worldgauge.report.page import write_report
+from worldgauge.video.source import ArrayVideo
+
+
+def evaluate(
+    benchmark: str | Benchmark[Any],
+    data: PathLike | None = None,
+    videos: PathLike | None = None,
+    out: PathLike | None = None,
+    *,
+    progress: Progress | None = None,
+    **choices: Unpack[Choices],
+) -> Run:
+    """Score a model's videos on a benchmark, and write the run folder if `out` is given.
+
+    A record that fails is in the run, not an exception. Wrong usage raises `SetupError`.
+    """
+    plan = Plan(find_benchmark(benchmark), as_options(choices, data, videos))
+    return carry_out(plan, out, progress)
+
+
+def evaluate_videos(
+    paths: PathLike | Iterable[PathLike],
+    out: PathLike | None = None,
+    *,
+    case: PathLike | None = None,
+    progress: Progress | None = None,
+    **choices: Unpack[Choices],
+) -> Run:
+    """Score any video files with the metrics that need no dataset, or as one WBench `case`."""
+    benchmark, folder = loose_videos(paths, case)
+    return evaluate(benchmark, None, folder, out, progress=progress, **choices)
+
+
+def score_video(
+    frames: Any, fps: float = 24, *, case: PathLike | None = None, **choices: Unpack[Choices]
+) -> dict[str, Record]:
+    """Score frames in memory, and give each metric's record by name.
+
+    `frames` is an array, a tensor or a list of images: (T, H, W, 3) or (T, 3, H, W) in RGB, as
+    uint8 or as floats from 0 to 1. Nothing is written unless a `cache` is named, and models stay
+    loaded for the next call.
+    """
+    from worldgauge.benchmarks.wbench.loose import LooseVideos
+
+    videos = {"frames": ArrayVideo.of(frames, fps)}
+    benchmark = LooseVideos(videos, None if case is None else as_path(case))
+    options = as_options(choices)
+    plan = Plan(benchmark, options, cache=None if options.cache else NoCache())
+    return {record.metric: record for record in execute(plan, None).records}
+
+
+def release_models() -> None:
+    """Drop the models that evaluations in this process have loaded."""
+    InProcessWorker.release_models()
+
+
+def loose_videos(
+    paths: PathLike | Iterable[PathLike], case: PathLike | None
+) -> tuple[Benchmark[Any], PathLike]:
+    """Files as a benchmark, and the folder that they share, which names the model."""
+    from worldgauge.benchmarks.wbench.loose import LooseVideos, gather_videos
+
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    videos = gather_videos(map(as_path, listed))
+    folder = os.path.commonpath([video.path.absolute().parent for video in videos.values()])
+    return LooseVideos(videos, None if case is None else as_path(case)), folder
+
+
+def carry_out(plan: Plan, out: PathLike | None, progress: Progress | None) -> Run:
+    return execute(
+        plan,
+        None if out is None else as_path(out),
+        progress=progress,
+        on_saved=lambda run: write_report(run, plan.benchmark),
+    )

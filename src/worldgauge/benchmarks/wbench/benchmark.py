@@ -1,0 +1,68 @@
+"""WBench as the engine sees it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldgauge.benchmarks.wbench import artifacts, official
+from worldgauge.benchmarks.wbench.case import WBenchCase
+from worldgauge.benchmarks.wbench.metrics import DIMENSIONS, METRICS
+from worldgauge.benchmarks.wbench.roles import ROLES
+from worldgauge.engine.benchmark import Benchmark, Dimension, Imported
+from worldgauge.engine.options import Options
+from worldgauge.engine.run import Run, RunInfo
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+class WBench(Benchmark[WBenchCase]):
+    name = "wbench"
+    title = "WBench"
+    credit = "WBench is the work of Meituan's LongCat team and co-authors (arXiv 2605.25874)."
+    dataset_repository = "meituan-longcat/WBench"
+    dataset_ignore = ("splits/*",)
+    official_judge = "ark/doubao-seed-2-0-lite-260215"
+    splits: tuple[str, ...] = ("full", "navi")
+    metrics = METRICS
+    roles = ROLES
+    groups = DIMENSIONS | {
+        "reconstruction_consistency": ("geometric_consistency", "photometric_consistency"),
+        "navigation_accuracy": ("navigation_trajectory",),
+        "navigation_consistency": ("navigation_trajectory",),
+    }
+
+    def settings_model(self) -> "type[BaseModel] | None":
+        from worldgauge.benchmarks.wbench.dataset import WBenchSettings
+
+        return WBenchSettings
+
+    def load(self, options: Options) -> Sequence[WBenchCase]:
+        from worldgauge.benchmarks.wbench.dataset import read_cases, with_videos
+
+        cases = read_cases(options.data_folder())
+        cases = with_videos(cases, options.video_folder(), self.settings(options).turn_rule)
+        return [case for case in cases if options.split == "full" or case.is_navi]
+
+    def provided(self, options: Options) -> Mapping[str, Path]:
+        return artifacts.provided_roles(options.artifacts) if options.artifacts else {}
+
+    def dimensions(
+        self, values: Mapping[str, float | None], info: RunInfo
+    ) -> Mapping[str, Dimension]:
+        members: dict[str, Sequence[str]] = dict(DIMENSIONS)
+        if info.split == "navi":
+            members["interaction"] = ["navigation_trajectory"]
+        means = {name: Dimension.mean_of(values, names, 100) for name, names in members.items()}
+        return means | {"overall": Dimension.overall(means)}
+
+    def official_files(self, run: Run) -> Mapping[str, Any]:
+        return official.official_files(run)
+
+    def read_official(self, path: Path, options: Options) -> Imported[WBenchCase]:
+        from worldgauge.benchmarks.wbench.dataset import read_cases
+
+        cases = read_cases(options.data_folder())
+        return official.read_official(
+            path, [c for c in cases if options.split == "full" or c.is_navi]
+        )

@@ -1,0 +1,84 @@
+"""A WBench case, and which metrics apply to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from worldgauge.benchmarks.wbench.actions import OPPOSITE
+from worldgauge.benchmarks.wbench.turns import TurnSplit
+from worldgauge.core.content import Content
+from worldgauge.engine.metric import Case
+
+_NAVIGATION_ACTIONS = frozenset(
+    {*OPPOSITE, "forward", "backward", "cam_left", "cam_right", "cam_up", "cam_down"}
+)
+_TURN_TYPE_OF = {
+    "event_edit_adherence": "event_edit",
+    "subject_action_adherence": "subject_action",
+    "perspective_switch_adherence": "perspective_switch",
+}
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    """From 1."""
+
+    type: str
+    action: str
+    prompt: str = ""
+    seconds: float = 4.0
+    action_key: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WBenchCase(Case):
+    entry_id: str
+    """The dataset's id, which names the artefacts. Only for a loose video is `id` another."""
+
+    turns: tuple[Turn, ...] = ()
+    split: TurnSplit = field(default_factory=TurnSplit)
+    perspective: str | None = None
+    """None where the dataset gives none: scoring then takes first person, pose adapters third."""
+
+    image: Content | None = None
+    mask: Content | None = None
+    environment_prompt: str = ""
+    character_prompt: str = ""
+    perspective_prompt: str = ""
+    scene: Mapping[str, str] = field(default_factory=dict)
+    """`environment`, `attribute` and `name`, where given."""
+
+    annotations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Those of `scene_adherence`, `subject_adherence` and `causal_fidelity` that are not empty."""
+
+    @property
+    def actions(self) -> list[str]:
+        return [turn.action for turn in self.turns]
+
+    @property
+    def is_navi(self) -> bool:
+        return any(t.type == "navigation" or t.action in _NAVIGATION_ACTIONS for t in self.turns)
+
+    @property
+    def is_loop(self) -> bool:
+        """Whether the second half of its navigation retraces the first."""
+        keys = [turn.action for turn in self.turns if turn.type == "navigation"]
+        pairs = [(keys[index], keys[-1 - index]) for index in range(len(keys) // 2)]
+        return bool(pairs) and all(OPPOSITE.get(out) == back for out, back in pairs)
+
+    def exemption(self, metric: str) -> str | None:
+        """Why the metric does not apply to this case, if it does not."""
+        match metric:
+            case "navigation_trajectory" if not self.is_navi:
+                return "the case has no navigation"
+            case "spatial_consistency" | "gated_spatial_consistency" if not self.is_loop:
+                return "the case does not return to its start"
+            case "subject_consistency" | "perspective_consistency" if self.mask is None:
+                return "the case has no subject mask"
+            case "scene_adherence" | "subject_adherence" | "causal_fidelity":
+                return None if metric in self.annotations else f"the case has no {metric} entry"
+        kind = _TURN_TYPE_OF.get(metric)
+        if kind and not any(turn.type == kind for turn in self.turns):
+            return f"the case has no {kind} turn"
+        return None

@@ -1,0 +1,100 @@
+"""The path that a camera should have taken, fitted to the size of the one that it took."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldgauge.benchmarks.wbench.actions import MOVES, TURNS, direction
+from worldgauge.core.arrays import Floats
+from worldgauge.geometry.rotations import from_rotation_vector
+from worldgauge.geometry.trajectory import Trajectory
+
+_LEAST_TRAVEL = 0.1
+_LEAST_TURN_DEGREES = 30.0
+_TRAVEL_WHILE_TURNING = 2.0
+
+
+@dataclass(frozen=True)
+class ScoredTurn:
+    index: int
+    """Among all the case's turns, from 0."""
+
+    keys: list[str]
+    estimated: Trajectory
+
+
+def ideal_paths(turns: list[ScoredTurn], third_person: bool, corrected: bool) -> list[Trajectory]:
+    """Each turn's ideal path starts where the one before it should have ended."""
+    paths = []
+    position, heading = turns[0].estimated.positions[0], turns[0].estimated.rotations[0]
+    previous = turns[0].index
+    for turn in turns:
+        if corrected and turn.index > previous + 1:
+            # What the camera did in an unscored turn is no fault of this one.
+            position, heading = turn.estimated.positions[0], turn.estimated.rotations[0]
+        if direction(turn.keys, TURNS).any():
+            path = _turning(turn, third_person, corrected)
+        elif len(turn.keys) > 1 and not corrected:
+            # The published scorer has no entry for a diagonal: it stands still, facing +z.
+            path = _straight(np.zeros(3), np.eye(3), turn.estimated)
+        else:
+            path = _straight(direction(turn.keys, MOVES), heading, turn.estimated)
+        path = Trajectory(path.positions + position, path.rotations)
+        position, heading, previous = path.positions[-1], path.rotations[-1], turn.index
+        paths.append(path)
+    return paths
+
+
+def _progress(count: int) -> Floats:
+    return np.arange(count)[:, None] / max(count - 1, 1)
+
+
+def _straight(way: Floats, heading: Floats, estimated: Trajectory) -> Trajectory:
+    length = estimated.chord if estimated.chord > _LEAST_TRAVEL else 1.0
+    count = len(estimated)
+    return Trajectory(_progress(count) * length * (heading @ way), np.tile(heading, (count, 1, 1)))
+
+
+def _turning(turn: ScoredTurn, third_person: bool, corrected: bool) -> Trajectory:
+    estimated = turn.estimated
+    turned = estimated.rotation_degrees
+    half_sine = np.sin(np.radians(turned) / 2)
+    half_sine = abs(half_sine) if corrected else half_sine
+    degrees, radius = _LEAST_TURN_DEGREES, 1.0
+    if turned >= 5 and half_sine >= 1e-6:
+        degrees, radius = max(turned, degrees), max(estimated.chord / (2 * half_sine), 1.0)
+    elif corrected:
+        degrees = max(turned, degrees)
+    if not corrected:
+        degrees = (degrees + 180) % 360 - 180
+
+    progress = _progress(len(estimated))
+    swing = from_rotation_vector(progress * np.radians(degrees) * direction(turn.keys, TURNS))
+    travel = _TRAVEL_WHILE_TURNING * direction(turn.keys, MOVES)
+    local = _orbit(swing, progress * travel, radius) if third_person else _walk(swing, travel)
+
+    scale, spread = 1.0, estimated.reach.mean() + 1e-12
+    if turned >= 3 and spread >= _LEAST_TRAVEL:
+        scale = spread / (local.reach.mean() + 1e-12)
+    align = estimated.rotations[0] @ local.rotations[0].T
+    offsets = local.positions - local.positions[0]
+    return Trajectory(scale * offsets @ align.T, align @ local.rotations)
+
+
+def _walk(swing: Floats, travel: Floats) -> Trajectory:
+    steps = swing @ travel / max(len(swing) - 1, 1)
+    steps[0] = 0
+    return Trajectory(np.cumsum(steps, axis=0), swing)
+
+
+def _orbit(swing: Floats, subject_travel: Floats, radius: float) -> Trajectory:
+    """The camera circles a subject that stands `radius` ahead, and keeps looking at it."""
+    to_subject = swing @ np.array([0, 0, radius])
+    forward = _unit(to_subject)
+    right = _unit(np.cross(forward, (0, -1, 0)))
+    positions = np.array([0, 0, radius]) + subject_travel - to_subject
+    return Trajectory(positions, np.stack([right, np.cross(forward, right), forward], axis=-1))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-8))

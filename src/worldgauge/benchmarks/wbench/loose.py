@@ -1,0 +1,82 @@
+"""WBench's metrics on videos that belong to no dataset."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from worldgauge.benchmarks.wbench.benchmark import WBench
+from worldgauge.benchmarks.wbench.case import WBenchCase
+from worldgauge.core.errors import SetupError
+from worldgauge.engine.benchmark import Benchmark
+from worldgauge.engine.options import Options
+from worldgauge.engine.selection import select_metrics
+from worldgauge.video.source import Video, find_videos, is_video, video_name
+
+_NO_CASE = WBenchCase(id="", entry_id="")
+
+
+class LooseVideos(Benchmark[WBenchCase]):
+    name = "video"
+    title = "Videos"
+    credit = f"The metrics are WBench's. {WBench.credit}"
+    official_judge = WBench.official_judge
+    roles, groups = WBench.roles, WBench.groups
+    metrics = WBench.metrics
+
+    def __init__(self, videos: Mapping[str, Video] | None = None, case: Path | None = None) -> None:
+        """Without a WBench `case` for all the videos to follow, only case-free metrics apply."""
+        self._videos, self._case_file = videos or {}, case
+
+    def load(self, options: Options) -> Sequence[WBenchCase]:
+        if self._case_file is not None:
+            case = _only_case(self._case_file)
+            return [replace(case, id=n, videos={"video": v}) for n, v in self._videos.items()]
+        for metric in select_metrics(self, options):
+            if metric.name in options.metrics and _NO_CASE.exemption(metric.name):
+                raise SetupError(f"{metric.name} needs a WBench case: pass --case CASE.json.")
+        return [
+            WBenchCase(id=name, entry_id=_dataset_id(name), videos={"video": video})
+            for name, video in self._videos.items()
+        ]
+
+    def default_metrics(self, options: Options) -> Sequence[str]:
+        return [m.name for m in self.metrics if self._case_file or not _NO_CASE.exemption(m.name)]
+
+    def provided(self, options: Options) -> Mapping[str, Path]:
+        return WBench().provided(options)
+
+
+def _dataset_id(name: str) -> str:
+    return name.removeprefix("case_").removesuffix("_combined")
+
+
+def _only_case(path: Path) -> WBenchCase:
+    from worldgauge.benchmarks.wbench.dataset import read_case_file
+
+    folder = path.absolute().parent
+    cases = read_case_file(path, folder.parent if folder.name == "cases" else folder)
+    if len(cases) != 1:
+        raise SetupError(f"{path} holds {len(cases)} cases. Give --case a file with one.")
+    return cases[0]
+
+
+def gather_videos(paths: Iterable[Path]) -> dict[str, Video]:
+    """Files, folders of numbered images, and folders of those, by name."""
+    videos: dict[str, Video] = {}
+    for path in paths:
+        if not path.exists():
+            raise SetupError(f"{path} does not exist. Name video files, or folders of them.")
+        found = find_videos(path) if path.is_dir() else {}
+        if not found and (path.is_file() or is_video(path)):
+            found = {video_name(path.absolute()): Video(path)}
+        if not found:
+            raise SetupError(f"{path} holds no videos or numbered images. Check the path.")
+        for name, video in found.items():
+            if videos.setdefault(name, video).path.resolve() != video.path.resolve():
+                raise SetupError(
+                    f"{videos[name].path} and {video.path} would both be case {name}. "
+                    "Rename one, or score them in two runs."
+                )
+    if not videos:
+        raise SetupError("No videos were named. Name video files, or folders of them.")
+    return videos

@@ -1,0 +1,108 @@
+"""subject_consistency and perspective_consistency: does the subject keep its look and its place?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from worldgauge.benchmarks.wbench.case import WBenchCase
+from worldgauge.benchmarks.wbench.signals import DEPTH_SAMPLING, depth_of, masks_of
+from worldgauge.core.arrays import Floats, Mask
+from worldgauge.core.errors import ModelFailure
+from worldgauge.core.signals import Context, Signal, gather
+from worldgauge.engine.metric import Score
+from worldgauge.engine.setup import Setup
+from worldgauge.perception.appearance import similarity_to_first, similarity_to_previous
+from worldgauge.perception.protocols import DepthMaps
+from worldgauge.perception.subject import MIN_SUBJECT_PIXELS, MaskTrack, SubjectEmbeddings
+from worldgauge.video.images import resize_mask
+from worldgauge.video.signals import Probe, curve
+
+SUBJECT_LOST = "subject lost"
+
+
+def subject_record(adjacent_features: Floats, anchor_features: Floats) -> dict[str, float]:
+    if len(adjacent_features) < 2:
+        raise ModelFailure("the video is too short: the subject is sampled fewer than twice")
+    adjacent = float(similarity_to_previous(adjacent_features).mean())
+    anchored = float(similarity_to_first(anchor_features).mean())
+    score = (adjacent + anchored) / 2
+    return {"score": score, "dinov2_adj_mean": adjacent, "clip_first_mean": anchored}
+
+
+async def subject_consistency(case: WBenchCase, setup: Setup) -> Score:
+    masks, frames = masks_of(case, setup)
+    backbones = [setup.backbone(role) for role in ("subject", "subject_anchor")]
+    adjacent, anchor = await gather(
+        SubjectEmbeddings(case.video, frames, masks, b) for b in backbones
+    )
+    record = subject_record(adjacent.embeddings.values, anchor.embeddings.values)
+    lost = adjacent.embeddings.frames[~adjacent.seen].tolist()
+    likeness = similarity_to_first(anchor.embeddings.values)
+    return Score(
+        record["score"],
+        details=record | {"lost_frames": lost},
+        flags=(SUBJECT_LOST,) if lost else (),
+        view=curve("likeness to the first frame", anchor.embeddings.seconds[1:], likeness),
+    )
+
+
+def perspective_record(
+    masks: Iterable[tuple[int, Mask]], depth: Floats | None, frames_per_map: int = 1
+) -> dict[str, Any]:
+    """Masks come with their frame numbers. Depth sets the grid, and gives a diagnostic."""
+    centroids, depths, total = [], [], 0
+    for frame, full_mask in masks:
+        total += 1
+        mask = full_mask if depth is None else resize_mask(full_mask, depth.shape[:0:-1])  # type: ignore[arg-type]
+        y, x = np.nonzero(mask)
+        if len(x) >= MIN_SUBJECT_PIXELS:
+            centroids.append((x.mean() / mask.shape[1], y.mean() / mask.shape[0]))
+            if depth is not None:
+                depths.append(
+                    depth[min(round(frame / frames_per_map), len(depth) - 1)][mask].mean()
+                )
+    if not total:
+        raise ModelFailure("the video is too short: the subject is never sampled")
+
+    presence = len(centroids) / total
+    figures = {"presence": presence, "centroid_stability": 0.0}
+    if depth is not None:
+        figures["depth_stability"] = 0.0
+    if len(centroids) >= 2:
+        wander = float(np.hypot(*np.std(centroids, axis=0)))
+        figures.update(centroid_std=wander, centroid_stability=max(0, 1 - wander / 0.3) * presence)
+    if len(depths) >= 2 and np.isfinite(depths).all():
+        variation = float(np.std(depths) / (np.mean(depths) + 1e-6))
+        figures.update(depth_cv=variation, depth_stability=max(0, 1 - variation / 0.5) * presence)
+    details = {name: round(value, 4) for name, value in figures.items()}
+    counts = {"valid_frames": len(centroids), "total_frames": total}
+    return {"score": details["centroid_stability"], "details": details | counts}
+
+
+@dataclass(frozen=True)
+class SubjectPlacement(Signal[dict[str, Any]]):
+    probe: Probe
+    masks: Signal[MaskTrack]
+    depth: Signal[DepthMaps] | None
+    depth_by_time: bool
+
+    def compute(self, context: Context) -> dict[str, Any]:
+        track = context.value(self.masks)
+        return perspective_record(
+            ((frame, track.mask(position)) for position, frame in enumerate(track.frames)),
+            context.value(self.depth).depth if self.depth else None,
+            DEPTH_SAMPLING.step(context.value(self.probe)) if self.depth_by_time else 1,
+        )
+
+
+async def perspective_consistency(case: WBenchCase, setup: Setup) -> Score:
+    masks, _ = masks_of(case, setup)
+    # The score needs depth for its grid alone, which matters only for matching published digits.
+    as_published = setup.provided("depth") or setup.options.profile == "reference"
+    depth = depth_of(case, setup) if as_published else None
+    by_time = depth is not None and setup.corrected
+    record = await SubjectPlacement(Probe(case.video), masks, depth, by_time)
+    lost = record["details"]["presence"] < 1
+    return Score(record["score"], details=record, flags=(SUBJECT_LOST,) if lost else ())

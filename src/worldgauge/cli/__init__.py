@@ -1,0 +1,104 @@
+"""The `worldgauge` command.
+
+Exit status: 0 nothing failed, 1 some records failed, 2 wrong usage or set-up, 130 interrupted.
+"""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from worldgauge.core.errors import SetupError, WorldgaugeError
+from worldgauge.core.plugins import submodule_names
+from worldgauge.core.version import __version__
+from worldgauge.report.wording import printable
+
+INTERRUPTED = 130
+
+_COMMANDS = "worldgauge.cli.commands"
+_LISTED_FIRST = ("demo", "eval", "generate", "compare", "view", "leaderboard")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"worldgauge {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Generate for, score and compare video world models."""
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """With `only`, the other commands are not even imported."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    modules = {name.rstrip("_"): name for name in submodule_names(_COMMANDS)}
+    ordered = [name for name in dict.fromkeys([*_LISTED_FIRST, *modules]) if name in modules]
+    for name in [only] if only in modules else ordered:
+        module = importlib.import_module(f"{_COMMANDS}.{modules[name]}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name, help=getattr(module, "HELP", None))(module.command)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and give its exit status."""
+    log = logging.getLogger("worldgauge")
+    handler = _ToStderr()
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG if "--verbose" in arguments else logging.INFO)
+    try:
+        build_app(arguments[0] if arguments else None)(
+            args=[argument for argument in arguments if argument != "--verbose"],
+            prog_name="worldgauge",
+        )
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (WorldgaugeError, OSError) as error:
+        log.debug("where it was raised", exc_info=error)
+        log.error("%s", error if isinstance(error, SetupError) else f"{error}.")
+        return 2
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def main() -> NoReturn:
+    # A job scheduler's SIGTERM should save finished work just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = run(sys.argv[1:])
+    if status == INTERRUPTED:
+        print("\nInterrupted. Run the same command again to go on.", file=sys.stderr)
+    if status in (INTERRUPTED, 2):
+        # Threads may still be inside native code, which does not survive Python's shutdown.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = f"{record.levelname.lower()}: " if record.levelno != logging.INFO else ""
+        # Looked up each time, since a progress bar swaps it to keep lines above itself.
+        print(label + printable(self.format(record)), file=sys.stderr)

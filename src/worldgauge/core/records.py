@@ -1,0 +1,82 @@
+"""The one line that every selected case, repeat and metric ends as."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from worldgauge.core.errors import Cause, Status, Unscored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    case: str
+    metric: str
+    status: Status
+    value: float | None = None
+    """Under the run's rules. A categorical outcome has its label in `components` instead."""
+
+    corrected: float | None = None
+    """Under the corrected rules, where they could be applied without further work."""
+
+    components: Mapping[str, Any] = field(default_factory=dict)
+    """The named parts that an aggregation reads."""
+
+    corrected_components: Mapping[str, Any] | None = None
+    """The parts that go with `corrected`, where they differ from `components`."""
+
+    group: str = ""
+    """The unit of resampling. By default it is the case."""
+
+    repeat: int = 0
+    cause: Cause | None = None
+    reason: str | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    """Short warnings about a value that stands but may mislead, such as `hardly moving`."""
+
+    view: Mapping[str, Any] = field(default_factory=dict)
+    """What the viewer draws. No aggregate reads it."""
+
+    calls: tuple[str, ...] = ()
+    """Keys of the entries in `judge_calls.jsonl` that led here."""
+
+    passes: Sequence[Mapping[str, Any]] = ()
+    """Under `--judge-repeats`, each pass's `value`, `corrected` and `components`."""
+
+    def __post_init__(self) -> None:
+        if not self.group:
+            object.__setattr__(self, "group", self.case)
+
+    @classmethod
+    def unscored(cls, outcome: Unscored, **identity: Any) -> "Record":
+        return cls(
+            status=outcome.status,
+            cause=outcome.cause,
+            reason=str(outcome),
+            details=outcome.details,
+            **identity,
+        )
+
+    @property
+    def slot(self) -> tuple[str, int, str]:
+        return self.case, self.repeat, self.metric
+
+    def as_corrected(self) -> "Record":
+        if self.corrected is None or (
+            self.corrected == self.value and not self.corrected_components
+        ):
+            return self
+        components = self.corrected_components or self.components
+        return replace(self, value=self.corrected, components=components)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FIELDS}
+
+    @classmethod
+    def from_json(cls, line: Mapping[str, Any]) -> "Record":
+        known = {name: line[name] for name in _FIELDS if name in line}
+        known.update({name: tuple(line.get(name, ())) for name in ("flags", "calls", "passes")})
+        return cls(**known)
+
+
+_FIELDS = tuple(item.name for item in fields(Record))

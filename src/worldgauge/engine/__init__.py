@@ -1,0 +1,1 @@
+"""Planning, caching and running metrics, and the run folder that holds the results."""

@@ -1,0 +1,139 @@
+"""What a benchmark is: a dataset reader, metrics, an aggregation and its own file formats."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Generic
+
+from worldgauge.core.errors import SetupError
+from worldgauge.core.files import validate
+from worldgauge.core.plugins import unknown
+from worldgauge.core.records import Record
+from worldgauge.engine.metric import CaseT, Metric
+from worldgauge.engine.options import Options
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from worldgauge.engine.run import Run, RunInfo
+
+JUDGE = "judge"
+"""In place of a backbone's name: the run's judge stands in."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """A job that a backbone does for a benchmark, and which one does it in each profile."""
+
+    kind: str
+    lite: str | None
+    reference: str | None
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A mean of metrics, on the scale of the benchmark's published table."""
+
+    value: float | None
+    missing: tuple[str, ...] = ()
+
+    @classmethod
+    def mean_of(
+        cls, values: Mapping[str, float | None], names: Sequence[str], scale: float = 1
+    ) -> "Dimension":
+        present = [value for name in names if (value := values.get(name)) is not None]
+        missing = tuple(name for name in names if values.get(name) is None)
+        return cls(scale * sum(present) / len(present) if present else None, missing)
+
+    @classmethod
+    def overall(cls, dimensions: Mapping[str, "Dimension"]) -> "Dimension":
+        mean = cls.mean_of({name: d.value for name, d in dimensions.items()}, list(dimensions))
+        return cls(mean.value, tuple(name for d in dimensions.values() for name in d.missing))
+
+
+@dataclass(frozen=True)
+class Imported(Generic[CaseT]):
+    """The reference tool's results, as cases without videos and their records."""
+
+    cases: Sequence[CaseT]
+    records: Sequence[Record]
+    model: str | None = None
+    split: str | None = None
+
+
+class Benchmark(ABC, Generic[CaseT]):
+    """It holds no threads, caches, HTTP, decoding or model loading: those are the engine's."""
+
+    name: str
+    title: str
+    metrics: Sequence[Metric[CaseT]]
+    credit: str = ""
+    """The authors' work, for reports."""
+
+    dataset_repository: str | None = None
+    """On Hugging Face, for `worldgauge fetch`."""
+
+    dataset_ignore: tuple[str, ...] = ()
+    official_judge: str | None = None
+    splits: tuple[str, ...] = ()
+    """The first is the default."""
+
+    roles: Mapping[str, Role] = MappingProxyType({})
+    groups: Mapping[str, Sequence[str]] = MappingProxyType({})
+    """Names that stand for metrics in `--metrics`: dimensions, modules and aliases."""
+
+    def settings_model(self) -> "type[BaseModel] | None":
+        """The benchmark's own settings, given as `--set KEY=VALUE`."""
+        return None
+
+    @abstractmethod
+    def load(self, options: Options) -> Sequence[CaseT]:
+        """Every case of `options.split`, in order, with its videos. It opens none of them.
+
+        Raise `SetupError` for what makes the run pointless, and log a warning for the rest.
+        """
+
+    def check_selection(self, cases: Sequence[CaseT], options: Options) -> None:
+        """Refuse, with a `SetupError`, selected cases that are not worth paying for."""
+        return
+
+    def provided(self, options: Options) -> Mapping[str, Path]:
+        """Roles whose results the user brings as files, so that no backbone runs."""
+        if options.artifacts is not None:
+            raise SetupError(f"{self.name} takes no --artifacts. Leave it out.")
+        return {}
+
+    def default_metrics(self, options: Options) -> Sequence[str]:
+        return [metric.name for metric in self.metrics if metric.default]
+
+    def dimensions(
+        self, values: Mapping[str, float | None], info: "RunInfo"
+    ) -> Mapping[str, Dimension]:
+        """From each metric's aggregate. The key `overall` is the benchmark's single score."""
+        return {}
+
+    def official_files(self, run: "Run") -> Mapping[str, Any]:
+        """Paths under `official/`, each with its text, or a value to write as JSON."""
+        return {}
+
+    def read_official(self, path: Path, options: Options) -> Imported[CaseT]:
+        raise SetupError(f"{self.name} has no reference tool to import from.")
+
+    def settings(self, options: Options) -> Any:
+        """`options.settings` as an instance of `settings_model`, or None without one."""
+        model = self.settings_model()
+        known = list(model.model_fields) if model else []
+        for key in options.settings:
+            if not known:
+                raise SetupError(f"{self.name} takes no setting {key!r}. Leave it out.")
+            if key not in known:
+                raise unknown(f"{self.name} setting", key, known)
+        return model and validate(model, dict(options.settings), "--set")
+
+    def metric(self, name: str) -> Metric[CaseT]:
+        for metric in self.metrics:
+            if metric.name == name:
+                return metric
+        raise unknown(f"{self.name} metric", name, [metric.name for metric in self.metrics])

@@ -1,0 +1,1 @@
+"""Signals stored by content, in a folder that processes and machines can share."""

@@ -1,0 +1,63 @@
+"""Digests of input files, without reading gigabytes again on every rerun."""
+
+import time
+from pathlib import Path
+
+from worldgauge.core.content import Content, hash_file
+from worldgauge.core.errors import InputFailure
+from worldgauge.engine.cache.store import Cache
+
+Stamp = tuple[int, ...]
+
+_WORTH_NOTING_BYTES = 2**20
+# Some file systems keep times to the second or two, so a fresher file could change unseen.
+_SETTLED_NANOSECONDS = 3 * 10**9
+
+
+def stamp(path: Path) -> Stamp | None:
+    """Changes whenever the file does: unlike the modification time, ctime cannot be set back."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+class Digests:
+    """Reads each input at most once in a run, and remembers how the file stood at that moment."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._known: dict[Content, str | InputFailure] = {}
+        self.stamps: dict[Content, Stamp | None] = {}
+
+    def __call__(self, content: Content) -> str:
+        if content not in self._known:
+            self.stamps[content] = stamp(content.path)
+            try:
+                self._known[content] = content.digest(self._hash_file)
+            except InputFailure as failure:
+                self._known[content] = failure
+        digest = self._known[content]
+        if isinstance(digest, InputFailure):
+            raise InputFailure(str(digest))
+        return digest
+
+    def or_none(self, content: Content) -> str | None:
+        try:
+            return self(content)
+        except InputFailure:
+            return None
+
+    def _hash_file(self, path: Path) -> str:
+        before = stamp(path)
+        if before is None or before[0] < _WORTH_NOTING_BYTES:
+            return hash_file(path)
+        subject = f"digest of {path.absolute()} at {before}"
+        digest: str | None = self._cache.recall(subject)
+        if digest is None:
+            settled = time.time_ns() - max(before[1:3]) > _SETTLED_NANOSECONDS
+            digest = hash_file(path)
+            if settled and stamp(path) == before:
+                self._cache.note(subject, digest)
+        return digest

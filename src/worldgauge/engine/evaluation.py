@@ -1,0 +1,141 @@
+"""Carrying out a plan, and joining its records with those that the run folder already holds."""
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.core.errors import InfrastructureFailure, SetupError
+from worldgauge.core.records import Record
+from worldgauge.engine.phases import Forecast
+from worldgauge.engine.plan import Plan, describe_case
+from worldgauge.engine.run import CaseInfo, Run, RunInfo
+from worldgauge.engine.run_folder import claim, save_run
+from worldgauge.engine.scheduler import Progress, Scheduler
+from worldgauge.engine.scoring import make_record
+from worldgauge.engine.summary import summarise
+from worldgauge.engine.transcripts import Transcripts
+
+Slot = tuple[str, int, str]
+
+
+def _silent(*_: Any) -> None:
+    return
+
+
+def execute(
+    plan: Plan,
+    out: Path | None,
+    *,
+    progress: Progress | None = None,
+    on_saved: Callable[[Run], None] = _silent,
+) -> Run:
+    """An interrupt or a fatal error is raised once the finished work has been saved."""
+    plan.check_judge()
+    plan.warn_of_missing_videos()
+    info, started = plan.describe(), time.perf_counter()
+    with claim(out, info) if out else nullcontext() as earlier:
+        transcripts = Transcripts(out)
+        scheduler = Scheduler(plan.setup, plan.cache, plan.digests, transcripts)
+        stop: BaseException | None = None
+        try:
+            scheduler.run(plan.cases, plan.metrics, progress or _silent)
+        except (KeyboardInterrupt, SetupError) as error:
+            stop = error
+        finally:
+            if plan.setup.judging is not None:
+                plan.setup.judging.close()
+        info = _with_costs(info, plan, scheduler, earlier, time.perf_counter() - started)
+        run = _assemble(plan, info, scheduler, earlier, out)
+        if out is not None:
+            calls = transcripts.as_jsonl(key for record in run.records for key in record.calls)
+            save_run(run, out, plan.benchmark.official_files(run), calls)
+            on_saved(run)
+        if stop is not None:
+            raise stop
+        return run
+
+
+def forecast(plan: Plan) -> Forecast:
+    """What `execute` would compute and ask. Only the judge's evidence is made, to be counted."""
+    expected = Forecast()
+    scheduler = Scheduler(plan.setup, plan.cache, plan.digests, Transcripts(None), expected)
+    scheduler.run(plan.cases, plan.metrics, _silent)
+    return expected
+
+
+def _with_costs(
+    info: RunInfo, plan: Plan, scheduler: Scheduler, earlier: Run | None, total: float
+) -> RunInfo:
+    device = ", ".join(sorted(scheduler.devices)) or (earlier and earlier.info.device) or "cpu"
+    stages = {**dict(scheduler.seconds.most_common()), "total": total}
+    return replace(
+        info,
+        device=device,
+        judge_usage=plan.setup.judging and plan.setup.judging.usage(),
+        seconds={stage: round(seconds, 3) for stage, seconds in stages.items()},
+    )
+
+
+def _assemble(
+    plan: Plan, info: RunInfo, scheduler: Scheduler, earlier: Run | None, out: Path | None
+) -> Run:
+    selected = {(case.id, case.repeat) for case in plan.cases}
+    held = {(case.id, case.repeat) for case in earlier.cases} if earlier else set()
+    wanted = selected | held
+    cases = [case for case in plan.dataset if (case.id, case.repeat) in wanted]
+    described = {(case.id, case.repeat): describe_case(case, plan.digests) for case in cases}
+    records, setups = _still_true(earlier, info, described)
+
+    deferred = 0
+    stopped = InfrastructureFailure("the run stopped before this was scored: run it again")
+    for case in plan.cases:
+        for metric in plan.metrics:
+            slot = (case.id, case.repeat, metric.name)
+            fresh = scheduler.records.get(slot)
+            unfinished = fresh is None or slot in scheduler.deferred
+            if not unfinished or slot not in records or records[slot].status == "skipped":
+                records[slot] = fresh or make_record(case, metric.name, stopped)
+                deferred += slot in scheduler.deferred
+
+    names = [metric.name for metric in plan.benchmark.metrics]
+    slots = ((case.id, case.repeat, name) for case in cases for name in names)
+    ordered = [records[slot] for slot in slots if slot in records]
+    present = {(record.case, record.repeat) for record in ordered}
+    used = {record.metric for record in ordered}
+    setups = {name: info.metrics.get(name) or setups[name] for name in names if name in used}
+    info = replace(
+        info,
+        metrics=setups,
+        backbones={r: b for s in setups.values() for r, b in s["backbones"].items() if b},
+        judge=next((setup["judge"] for setup in setups.values() if setup["judge"]), None),
+        deferred=deferred,
+    )
+    kept_cases = [case for slot, case in described.items() if slot in present]
+    return Run(info, kept_cases, ordered, summarise(plan.benchmark, info, ordered), out)
+
+
+def _still_true(
+    earlier: Run | None, info: RunInfo, cases: dict[tuple[str, int], CaseInfo]
+) -> tuple[dict[Slot, Record], dict[str, Any]]:
+    """Earlier records whose inputs and set-up have not changed, and their metrics' set-up."""
+    if earlier is None or earlier.info.imported_from or _terms(earlier.info) != _terms(info):
+        return {}, {}
+    unchanged = {
+        (case.id, case.repeat)
+        for case in earlier.cases
+        if (now := cases.get((case.id, case.repeat))) and now.inputs == case.inputs
+    }
+    setups = {n: s for n, s in earlier.info.metrics.items() if info.metrics.get(n, s) == s}
+    records = {
+        record.slot: record
+        for record in earlier.records
+        if record.metric in setups and (record.case, record.repeat) in unchanged
+    }
+    return records, setups
+
+
+def _terms(info: RunInfo) -> object:
+    return info.versions.get("worldgauge"), info.profile, info.rules, info.split, info.settings

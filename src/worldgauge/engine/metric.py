@@ -1,0 +1,105 @@
+"""Cases, and the metrics that score them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from worldgauge.core.content import Content
+from worldgauge.stats.aggregation import Aggregation, Mean
+from worldgauge.video.source import Video
+
+if TYPE_CHECKING:
+    from worldgauge.engine.setup import Setup
+
+Fidelity = Literal["exact", "reworded", "stand_in"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One rollout of one dataset entry. A benchmark subclasses it with what its metrics read."""
+
+    id: str
+    repeat: int = 0
+    group: str = ""
+    """The unit of resampling, if that is more than the case."""
+
+    videos: Mapping[str, Video] = field(default_factory=dict)
+    """By name. One that is missing is given at its expected path, and fails what needs it."""
+
+    definition: Any = None
+    """The dataset's entry as JSON. Runs are comparable on a case only if it and `files` agree."""
+
+    files: tuple[Content, ...] = ()
+    """The dataset's other files that bear on this case's scores."""
+
+    evidence: tuple[Content, ...] = ()
+    """Files beside the videos that come from the model under test, such as its own log."""
+
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """What results are broken down by, and what `--subset` is stratified on."""
+
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """JSON that the run folder keeps, for the viewer and the official files."""
+
+    @property
+    def video(self) -> Video:
+        (only,) = self.videos.values()
+        return only
+
+
+CaseT = TypeVar("CaseT", bound=Case)
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a metric returns. The engine picks the value that the run's rules call for."""
+
+    value: float | None
+    """Under the published rules. None only for a categorical outcome, or see `corrected`."""
+
+    corrected: float | None = None
+    """Under the corrected rules, if they differ. When they would cost a further signal, compute
+    it only if `setup.corrected`; `value` may then be None."""
+
+    components: Mapping[str, Any] = field(default_factory=dict)
+    corrected_components: Mapping[str, Any] | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    view: Mapping[str, Any] = field(default_factory=dict)
+    passes: tuple["Score", ...] = ()
+    """Set by the engine under `--judge-repeats`."""
+
+
+@dataclass(frozen=True)
+class Metric(Generic[CaseT]):
+    name: str
+    measure: Callable[[CaseT, "Setup"], Awaitable[Score]]
+    """An `async def` that awaits signals, and returns a `Score` or raises an `Unscored`.
+
+    It runs again on every rerun, so anything costly belongs in a signal.
+    """
+
+    summary: str
+    roles: tuple[str, ...] = ()
+    """The backbones that it may ask `setup` for."""
+
+    judged: bool = False
+    fidelity: Fidelity = "exact"
+    """The most that it can claim. Other backbones or judges than the benchmark's lower it."""
+
+    higher_is_better: bool = True
+    worst: Score | None = Score(0.0)
+    """What a `model` failure counts as in `worst_case`. None: the worst in the run."""
+
+    aggregation: Aggregation = field(default_factory=Mean)
+    corrected_aggregation: Aggregation | None = None
+    parts: Mapping[str, Aggregation] = field(default_factory=dict)
+    """Further aggregates that the summary gives beside the value."""
+
+    default: bool = True
+    """False for a metric that runs only when it is named."""
+
+    def aggregation_under(self, rules: str) -> Aggregation:
+        if rules == "corrected" and self.corrected_aggregation is not None:
+            return self.corrected_aggregation
+        return self.aggregation

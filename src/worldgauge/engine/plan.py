@@ -1,0 +1,135 @@
+"""A checked evaluation that has not begun: its cases, metrics and set-up."""
+
+import logging
+import platform
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from worldgauge.core.errors import SetupError
+from worldgauge.core.version import __version__
+from worldgauge.engine.benchmark import Benchmark
+from worldgauge.engine.cache.digests import Digests
+from worldgauge.engine.cache.keys import hash_json
+from worldgauge.engine.cache.store import Cache
+from worldgauge.engine.metric import Case
+from worldgauge.engine.options import Options
+from worldgauge.engine.run import CaseInfo, RunInfo
+from worldgauge.engine.selection import select_cases, select_metrics, with_split
+from worldgauge.engine.setup import Setup
+from worldgauge.video.source import ArrayVideo, Video
+
+log = logging.getLogger("worldgauge")
+
+
+class Plan:
+    """Making one raises `SetupError` for whatever is wrong, cheapest checks first."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark[Any],
+        options: Options,
+        *,
+        cache: Cache | None = None,
+        download: bool = True,
+    ) -> None:
+        self.benchmark = benchmark
+        self.options = options = with_split(benchmark, options)
+        self.metrics = select_metrics(benchmark, options)
+        self.dataset: Sequence[Case] = benchmark.load(options)
+        self.cases = select_cases(self.dataset, options)
+        benchmark.check_selection(self.cases, options)
+        self.cache = cache or Cache(options.cache)
+        self.digests = Digests(self.cache)
+        self.setup = Setup(benchmark, self.metrics, options, self.cache, download=download)
+
+    @property
+    def videos(self) -> list[Video]:
+        return list(dict.fromkeys(v for case in self.cases for v in case.videos.values()))
+
+    def missing_videos(self) -> list[Video]:
+        return [v for v in self.videos if not isinstance(v, ArrayVideo) and not v.path.exists()]
+
+    def isolate_models(self) -> None:
+        """Run models in a worker process even if none was asked for, as they can crash or hang."""
+        if self.options.workers is None and any(metric.roles for metric in self.metrics):
+            self.options = self.setup.options = replace(self.options, workers=1)
+
+    def check_judge(self) -> None:
+        judging = self.setup.judging
+        asks = self.options.phase in ("all", "vlm")
+        if judging is not None and asks and any(map(self.setup.is_judged, self.metrics)):
+            judging.check()
+        elif judging is None and self.options.phase == "vlm":
+            raise SetupError("--phase vlm asks the judge, and there is none. Pass --judge.")
+
+    def warn_of_missing_videos(self) -> None:
+        if missing := self.missing_videos():
+            log.warning(
+                "%d of %d videos are missing, such as %s. Their records will be failed; "
+                "--split, --cases or --limit selects fewer cases.",
+                len(missing),
+                len(self.videos),
+                missing[0].path,
+            )
+
+    def describe(self) -> RunInfo:
+        options, settings = self.options, self.setup.settings
+        entries = {case.id: case for case in self.dataset}
+        return RunInfo(
+            versions={
+                "worldgauge": __version__,
+                "python": platform.python_version(),
+                "numpy": np.__version__,
+            },
+            benchmark=self.benchmark.name,
+            model=options.model or model_name(options.videos),
+            split=options.split,
+            data=_absolute(options.data),
+            videos=_absolute(options.videos),
+            dataset_digest=hash_json(
+                {i: _dataset_digest(c, self.digests) for i, c in entries.items()}
+            ),
+            dataset_cases=len(entries),
+            profile=options.profile,
+            rules=options.rules,
+            settings=settings.model_dump(mode="json") if settings else {},
+            metrics={metric.name: self.setup.describe(metric) for metric in self.metrics},
+        )
+
+
+def describe_case(case: Case, digests: Digests) -> CaseInfo:
+    evidence = [digests.or_none(file) for file in case.evidence]
+    return CaseInfo(
+        id=case.id,
+        repeat=case.repeat,
+        group=case.group or case.id,
+        digest=_dataset_digest(case, digests),
+        videos={
+            name: {"path": str(video.path.absolute()), "digest": digests.or_none(video)}
+            for name, video in case.videos.items()
+        },
+        evidence_digest=hash_json(evidence)[:32] if evidence else None,
+        tags=dict(case.tags),
+        about=dict(case.about),
+    )
+
+
+def _dataset_digest(case: Case, digests: Digests) -> str:
+    return hash_json([case.definition, [digests.or_none(f) for f in case.files]])[:32]
+
+
+def _absolute(path: Path | None) -> str | None:
+    return None if path is None else str(path.resolve())
+
+
+def model_name(folder: Path | None) -> str:
+    """The nearest folder name that says more than `videos` does."""
+    names = reversed(folder.resolve().parts[1:]) if folder else ()
+    return next((name for name in names if name.lower() not in _GENERIC_NAMES), "model")
+
+
+_GENERIC_NAMES = ("videos", "evaluation", "official", "results", "outputs")

@@ -1,0 +1,119 @@
+"""A run: what was scored, how, and with what result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from worldgauge.core.records import Record
+from worldgauge.core.version import __version__
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+
+def from_known_keys(kind: type[T], data: Mapping[str, Any]) -> T:
+    """Later releases may add keys within a format, so unknown ones are passed over."""
+    names = {item.name for item in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in data.items() if name in names})
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunInfo:
+    """`run.json`."""
+
+    format: int = FORMAT
+    versions: Mapping[str, str] = field(default_factory=lambda: {"worldgauge": __version__})
+    benchmark: str
+    benchmark_source: str | None = None
+    """`file.py:Name`, for a benchmark that is not installed. It is never imported unasked."""
+
+    model: str
+    split: str | None = None
+    data: str | None = None
+    videos: str | None = None
+    dataset_digest: str | None = None
+    dataset_cases: int | None = None
+    """How many cases the split has, of which the run may hold fewer."""
+
+    profile: str | None = "lite"
+    rules: str = "published"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    judge: Mapping[str, Any] | None = None
+    judge_usage: Mapping[str, Any] | None = None
+    backbones: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each metric, its `fidelity` and the `backbones` and `judge` behind its values."""
+
+    device: str | None = None
+    imported_from: str | None = None
+    deferred: int = 0
+    """How many records wait for another `--phase`."""
+
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """Where the latest command's time went. Stages overlap, so their sum may exceed `total`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseInfo:
+    """A line of `cases.jsonl`."""
+
+    id: str
+    repeat: int = 0
+    group: str = ""
+    digest: str | None = None
+    """Of the dataset's side of the case."""
+
+    videos: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    """By name, each with its `path` and `digest`."""
+
+    evidence_digest: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    about: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> object:
+        """Equal for two cases if nothing that they were scored from differs."""
+        videos = {name: video["digest"] for name, video in self.videos.items()}
+        return self.digest, self.evidence_digest, videos
+
+
+@dataclass(frozen=True)
+class Run:
+    info: RunInfo
+    cases: Sequence[CaseInfo]
+    records: Sequence[Record]
+    summary: Mapping[str, Any]
+    """`summary.json`."""
+
+    folder: Path | None = None
+
+    @cached_property
+    def by_metric(self) -> Mapping[str, Sequence[Record]]:
+        groups: dict[str, list[Record]] = {}
+        for record in self.records:
+            groups.setdefault(record.metric, []).append(record)
+        return groups
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.records if record.status == "failed"]
+
+    def record(self, case: str, metric: str, repeat: int = 0) -> Record:
+        for record in self.by_metric.get(metric, ()):
+            if record.case == case and record.repeat == repeat:
+                return record
+        raise KeyError(f"the run has no record of {metric} for {case}, repeat {repeat}")
+
+    def flat(self, prefix: str = "") -> dict[str, float]:
+        """Each value that exists, and the count of failures, as experiment loggers take them."""
+        scores = {**self.summary["dimensions"], **self.summary["metrics"]}
+        if self.summary.get("overall"):
+            scores["overall"] = self.summary["overall"]
+        values = {name: s["value"] for name, s in scores.items() if s["value"] is not None}
+        return {prefix + name: v for name, v in {**values, "failed": len(self.failures)}.items()}
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.info.model} on {self.info.benchmark}: {len(self.records)} records>"

@@ -1,0 +1,94 @@
+"""One metric at work on one case, from its first step to its record."""
+
+import json
+from typing import Any
+
+from worldgauge.core.errors import Deferred, InfrastructureFailure, Unscored
+from worldgauge.core.files import to_json
+from worldgauge.core.records import Record
+from worldgauge.core.signals import Lookup, Signal
+from worldgauge.core.unexpected import as_outcome
+from worldgauge.engine.metric import Case, Metric, Score
+from worldgauge.engine.repeats import measure_repeatedly
+from worldgauge.engine.setup import Setup
+
+
+class Scoring:
+    def __init__(self, case: Case, metric: Metric[Any], setup: Setup) -> None:
+        self.metric = metric
+        self.judged = setup.is_judged(metric)
+        self.waiting: tuple[Signal[Any], ...] = ()
+        self.calls: dict[str, None] = {}
+        self.record: Record | None = None
+        self.deferred = False
+        self._case, self._corrected = case, setup.corrected
+        if self.judged and setup.judging is not None and setup.options.judge.repeats > 1:
+            self._steps: Any = measure_repeatedly(metric, case, setup).__await__()
+        else:
+            self._steps = metric.measure(case, setup).__await__()
+        self.step(None)
+
+    def step(self, lookup: Lookup | None) -> None:
+        """Run until the metric waits for more signals, or ends."""
+        outcome: Score | Unscored
+        try:
+            self.waiting = self._steps.send(lookup)
+            return
+        except StopIteration as stop:
+            outcome = stop.value
+        except Exception as error:
+            outcome = as_outcome(error)
+        self.deferred = isinstance(outcome, Deferred)
+        self.record = make_record(
+            self._case, self.metric.name, outcome, corrected=self._corrected, calls=(*self.calls,)
+        )
+
+
+def make_record(
+    case: Case,
+    metric: str,
+    outcome: Score | Unscored,
+    *,
+    corrected: bool = False,
+    calls: tuple[str, ...] = (),
+) -> Record:
+    """The record as it will be read back from the run folder: plain JSON, with no NaN."""
+    identity: dict[str, Any] = {
+        "case": case.id,
+        "repeat": case.repeat,
+        "group": case.group,
+        "metric": metric,
+        "calls": calls,
+    }
+    if isinstance(outcome, Unscored):
+        record = Record.unscored(outcome, **identity)
+    else:
+        record = _scored(outcome, corrected, identity)
+    try:
+        if record.status == "scored" and record.value is None and not record.components:
+            raise ValueError("it has no value")
+        return Record.from_json(json.loads(to_json(record.to_json())))
+    except (ValueError, TypeError) as error:
+        failure = InfrastructureFailure(f"the metric's result cannot be stored: {error}")
+        return Record.unscored(failure, **identity)
+
+
+def _scored(score: Score, corrected: bool, identity: dict[str, Any]) -> Record:
+    mended = score.value if score.corrected is None else score.corrected
+    value = mended if corrected else score.value
+    mended_parts = score.corrected_components
+    return Record(
+        status="scored",
+        value=None if value is None else float(value),
+        corrected=None if mended is None else float(mended),
+        components=(mended_parts or score.components) if corrected else score.components,
+        corrected_components=None if corrected else mended_parts,
+        details=score.details,
+        flags=score.flags,
+        view=score.view,
+        passes=[
+            {"value": each.value, "corrected": each.corrected, "components": each.components}
+            for each in (_scored(one, corrected, identity) for one in score.passes)
+        ],
+        **identity,
+    )

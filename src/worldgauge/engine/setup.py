@@ -1,0 +1,172 @@
+"""The backbones and the judge that a run has, settled before any costly work."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.core.backbones import Backbone, Located
+from worldgauge.core.errors import SetupError, Skipped
+from worldgauge.core.plugins import unknown
+from worldgauge.engine.benchmark import JUDGE, Benchmark
+from worldgauge.engine.cache.store import Cache
+from worldgauge.engine.metric import Fidelity, Metric
+from worldgauge.engine.options import Options
+from worldgauge.judges.config import Judging, open_judging
+from worldgauge.perception.catalog import built_in_backbones, find_backbone
+
+
+class Setup:
+    """What a metric may ask about the run that it is part of."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark[Any],
+        metrics: Sequence[Metric[Any]],
+        options: Options,
+        cache: Cache,
+        *,
+        download: bool = True,
+    ) -> None:
+        self.options = options
+        self.settings = benchmark.settings(options)
+        self._roles = benchmark.roles
+        self._cache, self._download = cache, download
+        self._check_overrides()
+        self._provided = {
+            role: path
+            for role, path in benchmark.provided(options).items()
+            if role not in options.backbones
+        }
+        self._backbones: dict[str, Backbone[Any] | Skipped] = {}
+        self.judging = open_judging(options.judge, benchmark.official_judge)
+        for metric in metrics:
+            self._roles_of(metric)
+
+    @property
+    def corrected(self) -> bool:
+        return self.options.rules == "corrected"
+
+    def backbone(self, role: str) -> Backbone[Any]:
+        """Raises `Skipped`, saying how to enable it, if the run has none for this role."""
+        backbone = self._resolved(role)
+        if isinstance(backbone, Skipped):
+            raise Skipped(str(backbone))
+        return backbone
+
+    def provided(self, role: str) -> Path | None:
+        """Where the user's own results for this role are, if they take a backbone's place."""
+        return self._provided.get(role)
+
+    def judge_stands_in(self, role: str) -> bool:
+        return self._choice(role) == JUDGE
+
+    def judge(self) -> Judging:
+        if self.judging is None:
+            raise Skipped("needs a judge: pass --judge PROVIDER/MODEL, or --judge official")
+        return self.judging
+
+    def judge_pass(self, index: int) -> "Setup":
+        """This set-up for one of several independent passes of the judge."""
+        other = copy(self)
+        other.judging = self.judge().repeat(index)
+        return other
+
+    def is_judged(self, metric: Metric[Any]) -> bool:
+        return metric.judged or any(map(self.judge_stands_in, metric.roles))
+
+    def obstacles(self, metric: Metric[Any]) -> list[str]:
+        """Why this metric will be skipped where it applies."""
+        found = [self._backbones.get(role) for role in self._roles_of(metric)]
+        reasons = [str(item) for item in found if isinstance(item, Skipped)]
+        if self.is_judged(metric):
+            try:
+                self.judge()
+            except Skipped as skipped:
+                reasons.append(str(skipped))
+        return reasons
+
+    def fidelity(self, metric: Metric[Any]) -> Fidelity:
+        own_backbones = all(
+            role in self._provided or self._choice(role) == self._roles[role].reference
+            for role in self._roles_of(metric)
+        )
+        if metric.fidelity == "stand_in" or not own_backbones:
+            return "stand_in"
+        if not self.is_judged(metric):
+            return metric.fidelity
+        return "reworded" if self.judging and self.judging.is_official else "stand_in"
+
+    def describe(self, metric: Metric[Any]) -> dict[str, Any]:
+        """What the metric's values depend on, beside the data. Equal means comparable."""
+        judged = self.judging is not None and self.is_judged(metric)
+        return {
+            "fidelity": self.fidelity(metric),
+            "backbones": {role: self._describe_role(role) for role in self._roles_of(metric)},
+            "judge": self.judge().describe() if judged else None,
+        }
+
+    def _describe_role(self, role: str) -> dict[str, Any] | None:
+        if role in self._provided:
+            return {"name": "artifacts", "revision": None}
+        if self.judge_stands_in(role):
+            return {"name": JUDGE, "revision": None}
+        backbone = self._resolved(role)
+        if isinstance(backbone, Skipped):
+            return None
+        return {"name": backbone.name, "revision": backbone.revision}
+
+    def _roles_of(self, metric: Metric[Any]) -> list[str]:
+        """The metric's roles, and those that their backbones start from."""
+        roles = list(metric.roles)
+        for role in roles:
+            if role not in self._provided and not self.judge_stands_in(role):
+                backbone = self._resolved(role)
+                needs = () if isinstance(backbone, Skipped) else backbone.needs
+                roles.extend(need for need in needs if need not in roles)
+        return roles
+
+    def _check_overrides(self) -> None:
+        for role, name in self.options.backbones.items():
+            if role not in self._roles:
+                raise unknown("backbone role", role, self._roles)
+            declared = self._roles[role]
+            if name == JUDGE and JUDGE in (declared.lite, declared.reference):
+                continue
+            if (kind := find_backbone(name).kind) != declared.kind:
+                raise SetupError(
+                    f"The role {role} takes a backbone of kind {declared.kind}, and {name} is "
+                    f"of kind {kind}. `worldgauge list backbones` shows the choices."
+                )
+
+    def _choice(self, role: str) -> str | None:
+        declared = self._roles[role]
+        default = declared.lite if self.options.profile == "lite" else declared.reference
+        return self.options.backbones.get(role, default)
+
+    def _resolved(self, role: str) -> Backbone[Any] | Skipped:
+        if role not in self._backbones:
+            try:
+                self._backbones[role] = self._prepare(role)
+            except Skipped as skipped:
+                self._backbones[role] = skipped
+        return self._backbones[role]
+
+    def _prepare(self, role: str) -> Backbone[Any]:
+        name = self._choice(role)
+        if name is None:
+            cure = f"--backbone {role}=NAME"
+            if self._roles[role].reference:
+                cure = f"--profile reference or {cure}"
+            raise Skipped(f"the {self.options.profile} profile has no {role} backbone: pass {cure}")
+        backbone = built_in_backbones().get(name) or find_backbone(name)
+        # A phase that runs no model needs only the revision that the computing machine used.
+        if self.options.phase in ("vlm", "report"):
+            revisions = self._cache.recall(f"revisions of {name}")
+            if revisions is not None:
+                return replace(backbone, located=tuple(Located(Path(), r) for r in revisions))
+            return backbone.ready(download=False)
+        backbone = backbone.ready(download=self._download)
+        self._cache.note(f"revisions of {name}", [found.revision for found in backbone.located])
+        return backbone

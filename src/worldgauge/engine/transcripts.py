@@ -1,0 +1,55 @@
+"""What each judge call was shown and what it said, kept in the run folder for the viewer."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from worldgauge.core.errors import SetupError, Unscored
+from worldgauge.core.files import read_jsonl, to_json, write_bytes
+
+CALLS_FILE = "judge_calls.jsonl"
+EVIDENCE_FOLDER = "evidence"
+
+_SUFFIXES = ((b"\x89PNG", ".png"), (b"RIFF", ".webp"), (b"GIF8", ".gif"))
+
+
+def read_calls(folder: Path) -> dict[str, dict[str, Any]]:
+    """By key. Pictures and clips are given as paths relative to the run folder."""
+    path = folder / CALLS_FILE
+    return {entry["key"]: entry for entry in read_jsonl(path)} if path.is_file() else {}
+
+
+class Transcripts:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        try:
+            self._entries = read_calls(folder) if folder else {}
+        except (SetupError, KeyError, TypeError):
+            self._entries = {}
+
+    def has_answer(self, key: str) -> bool:
+        return self._folder is None or (key in self._entries and not self._entries[key]["error"])
+
+    def add(self, key: str, transcript: Mapping[str, Any], outcome: Any) -> None:
+        if self._folder is not None:
+            parts = [self._stored(self._folder, part) for part in transcript["parts"]]
+            error = str(outcome) if isinstance(outcome, Unscored) else None
+            self._entries[key] = {"key": key, **transcript, "parts": parts, "error": error}
+
+    def as_jsonl(self, keys: Iterable[str]) -> str:
+        entries = (self._entries[key] for key in dict.fromkeys(keys) if key in self._entries)
+        return "".join(to_json(entry) + "\n" for entry in entries)
+
+    @staticmethod
+    def _stored(folder: Path, part: Mapping[str, Any]) -> Mapping[str, Any]:
+        kind = next((kind for kind in ("image", "video") if kind in part), None)
+        if kind is None:
+            return part
+        data = part[kind]
+        known = (suffix for magic, suffix in _SUFFIXES if data.startswith(magic))
+        suffix = ".mp4" if kind == "video" else next(known, ".jpg")
+        name = f"{EVIDENCE_FOLDER}/{hashlib.sha256(data).hexdigest()[:24]}{suffix}"
+        if not (folder / name).exists():
+            write_bytes(folder / name, data)
+        return {**part, kind: name}

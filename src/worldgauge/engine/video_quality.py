@@ -1,0 +1,156 @@
+"""Measures of a video that need no dataset, as WBench defines them. Other benchmarks share them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats
+from worldgauge.core.errors import ModelFailure
+from worldgauge.engine.benchmark import Role
+from worldgauge.engine.metric import Case, Metric, Score
+from worldgauge.engine.setup import Setup
+from worldgauge.perception.appearance import (
+    Embeddings,
+    FrameScores,
+    similarity_to_first,
+    similarity_to_previous,
+)
+from worldgauge.perception.motion import (
+    CutProbabilities,
+    FlowMagnitudes,
+    FrameDifferences,
+    InterpolationErrors,
+    cut_frames,
+)
+from worldgauge.video.sampling import AtRate, Every, Spread
+from worldgauge.video.signals import curve
+from worldgauge.video.source import VideoInfo
+
+ROLES = {
+    "aesthetic": Role("FrameScorer", "siglip2-aesthetic", "clip-l14-aesthetic"),
+    "imaging": Role("FrameScorer", "pixel-quality", "musiq-koniq"),
+    "flow": Role("OpticalFlow", "dis-flow", "raft-things"),
+    "interpolation": Role("FrameInterpolator", "flow-interpolation", "amt-s"),
+    "preference": Role("FrameScorer", None, "hpsv3"),
+    "background": Role("ImageEmbedder", "siglip2", "clip-b32"),
+    "cuts": Role("CutDetector", "scenedetect", "transnetv2"),
+}
+
+STILLS = AtRate(2)
+MOTION = AtRate(10)
+FLOW = AtRate(8)
+PREFERENCE = Spread(20)
+
+SINGLE_FRAME = "single frame"
+_WORKING_SHORT_SIDE = 512
+
+
+async def _rating(case: Case, setup: Setup, role: str) -> Score:
+    ratings = await FrameScores(case.video, STILLS, setup.backbone(role))
+    details = {"num_frames": len(ratings)}
+    return Score(float(ratings.values.mean()), details=details, view=ratings.curve("rating"))
+
+
+async def aesthetic_quality(case: Case, setup: Setup) -> Score:
+    return await _rating(case, setup, "aesthetic")
+
+
+async def imaging_quality(case: Case, setup: Setup) -> Score:
+    return await _rating(case, setup, "imaging")
+
+
+async def hpsv3_quality(case: Case, setup: Setup) -> Score:
+    rewards = await FrameScores(case.video, PREFERENCE, setup.backbone("preference"))
+    reward = float(rewards.values.mean())
+    details = {
+        "num_frames": len(rewards),
+        "hpsv3_quality_raw_score": reward,
+        "hpsv3_quality_raw_scores": rewards.values,
+    }
+    value = float(np.clip((reward + 5.21) / 13.82, 0, 1))
+    return Score(value, details=details, view=rewards.curve("reward"))
+
+
+async def temporal_flickering(case: Case, setup: Setup) -> Score:
+    differences = await FrameDifferences(case.video, MOTION)
+    if not len(differences):
+        return Score(1.0, details={"num_frames": 1, "avg_mae": None}, flags=(SINGLE_FRAME,))
+    error = float(differences.values.mean())
+    details = {"num_frames": len(differences) + 1, "avg_mae": error}
+    return Score((255 - error) / 255, details=details, view=differences.curve("frame difference"))
+
+
+async def motion_smoothness(case: Case, setup: Setup) -> Score:
+    backbone = setup.backbone("interpolation")
+    errors = await InterpolationErrors(case.video, MOTION, backbone, _WORKING_SHORT_SIDE)
+    if not len(errors):
+        raise ModelFailure("the video is too short: it gives fewer than 3 samples")
+    error = float(errors.values.mean())
+    details = {"num_frames": len(MOTION.indices(errors.info)), "vfi_mae": error}
+    return Score((255 - error) / 255, details=details, view=errors.curve("interpolation error"))
+
+
+@dataclass(frozen=True)
+class FastestMotion(FlowMagnitudes):
+    """Flow in the fastest parts of the picture, measured until enough pairs have moved."""
+
+    top_share: float = 0.05
+    short_side: int | None = _WORKING_SHORT_SIDE
+
+    def is_decided(self, magnitudes: Floats, info: VideoInfo, samples: int) -> bool:
+        threshold = 6 * min(self.measured_size(info)) / 256
+        return bool(np.count_nonzero(magnitudes > threshold) >= max(1, round(samples / 4)))
+
+
+async def dynamic_degree(case: Case, setup: Setup) -> Score:
+    signal = FastestMotion(case.video, FLOW, setup.backbone("flow"))
+    flow = await signal
+    samples = len(FLOW.indices(flow.info))
+    return Score(
+        float(signal.is_decided(flow.values, flow.info, samples)),
+        details={"num_frames": samples},
+        flags=(SINGLE_FRAME,) if samples < 2 else (),
+        view=flow.curve("fastest flow, in pixels"),
+    )
+
+
+def background_similarities(features: Floats) -> Floats:
+    if len(features) < 2:
+        raise ModelFailure("the video is too short: it gives fewer than 2 samples")
+    return (similarity_to_previous(features) + similarity_to_first(features)) / 2
+
+
+async def background_consistency(case: Case, setup: Setup) -> Score:
+    features = await Embeddings(case.video, STILLS, setup.backbone("background"))
+    similarities = background_similarities(features.values)
+    return Score(
+        float(similarities.mean()),
+        details={"num_frames": len(features)},
+        view=curve("similarity", features.seconds[1:], similarities),
+    )
+
+
+def continuity_score(probabilities: Floats) -> Score:
+    cuts = cut_frames(probabilities)
+    details = {"has_cut": bool(cuts), "n_cuts": len(cuts), "cut_frames": cuts}
+    return Score(float(not cuts), details={"details": details})
+
+
+async def segment_continuity(case: Case, setup: Setup) -> Score:
+    probabilities = await CutProbabilities(case.video, Every(), setup.backbone("cuts"))
+    return continuity_score(probabilities.values)
+
+
+METRICS: dict[str, Metric[Case]] = {
+    measure.__name__: Metric(measure.__name__, measure, summary, roles)
+    for measure, summary, roles in (
+        (aesthetic_quality, "How pleasing the frames are", ("aesthetic",)),
+        (imaging_quality, "Freedom from blur, noise and other damage", ("imaging",)),
+        (temporal_flickering, "How little neighbouring frames differ", ()),
+        (dynamic_degree, "Whether the picture moves at all", ("flow",)),
+        (motion_smoothness, "How well frames follow from their neighbours", ("interpolation",)),
+        (hpsv3_quality, "A learned model of human preference", ("preference",)),
+        (background_consistency, "How much the scene keeps its look", ("background",)),
+        (segment_continuity, "Whether the video is one shot, with no cut", ("cuts",)),
+    )
+}

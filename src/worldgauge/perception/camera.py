@@ -1,0 +1,62 @@
+"""Signals of the camera and the scene's shape: poses and depth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from worldgauge.core.arrays import Frame
+from worldgauge.core.backbones import Backbone
+from worldgauge.core.errors import ModelFailure
+from worldgauge.core.signals import Context, Signal
+from worldgauge.perception.protocols import CameraPath, CameraTracker, DepthEstimator, DepthMaps
+from worldgauge.video.sampling import AtLeastRate
+from worldgauge.video.signals import Collect, Consumer, FrameSignal
+from worldgauge.video.source import VideoInfo
+
+POSE_SAMPLING = AtLeastRate(15)
+MIN_TRACKED_SHARE = 0.5
+MIN_DEPTH_FRAMES = 3
+
+
+@dataclass(frozen=True)
+class CameraPoses(FrameSignal[CameraPath]):
+    precomputed = True
+
+    sampling: AtLeastRate
+    backbone: Backbone[CameraTracker]
+
+    def open(
+        self, context: Context, info: VideoInfo, indices: Sequence[int]
+    ) -> Consumer[CameraPath]:
+        return context.model(self.backbone).start(info.fps, self.sampling.step(info))
+
+
+def tracked_share(path: CameraPath) -> float:
+    """The share of poses that were measured. A mostly lost track fails: the rest is guesswork."""
+    share = float(path.valid.mean()) if len(path.valid) else 0.0
+    if share < MIN_TRACKED_SHARE:
+        reason = f"the camera could be tracked in only {share:.0%} of the frames"
+        raise ModelFailure(reason, {"tracked_share": share})
+    return share
+
+
+@dataclass(frozen=True)
+class Depth(FrameSignal[DepthMaps]):
+    precomputed = True
+
+    backbone: Backbone[DepthEstimator]
+    poses: Signal[CameraPath] | None = None
+    """For a backbone that needs them."""
+
+    def open(
+        self, context: Context, info: VideoInfo, indices: Sequence[int]
+    ) -> Consumer[DepthMaps]:
+        if len(indices) < MIN_DEPTH_FRAMES:
+            raise ModelFailure(f"the video is too short for depth: it gives {len(indices)} samples")
+        path = self.poses and context.value(self.poses)
+        if path is not None:
+            tracked_share(path)
+
+        def estimate(frames: list[Frame]) -> DepthMaps:
+            return context.model(self.backbone).estimate(frames, indices, path)
+
+        return Collect(lambda frame: frame, estimate)
