@@ -12,7 +12,7 @@ from worldgauge.worlds.sandbox.fault import Fault, Moment
 from worldgauge.worlds.sandbox.faults import FAULTS, make_fault
 from worldgauge.worlds.sandbox.landscape import landscape
 from worldgauge.worlds.sandbox.materials import COLOURS
-from worldgauge.worlds.sandbox.player import Control, Motion, Player
+from worldgauge.worlds.sandbox.player import FALL_SPEED, Control, Motion, Player
 from worldgauge.worlds.sandbox.render import render
 from worldgauge.worlds.sandbox.rollout import Rollout, rollout
 from worldgauge.worlds.sandbox.scene import Frame, Scene, View
@@ -21,6 +21,7 @@ from worldgauge.worlds.sandbox.sky import Sky
 
 __all__ = [
     "COLOURS",
+    "FALL_SPEED",
     "FAULTS",
     "LOOKS",
     "Blocks",

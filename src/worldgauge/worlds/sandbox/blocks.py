@@ -80,7 +80,7 @@ class Blocks:
 
     @property
     def far_corner(self) -> NDArray[np.int64]:
-        return self.corner + self.grid.shape
+        return self.corner + np.array(self.grid.shape)
 
     def touches(self, low: ArrayLike, high: ArrayLike) -> bool:
         """Whether any solid block reaches into the box between two points."""

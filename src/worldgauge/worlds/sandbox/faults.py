@@ -48,15 +48,17 @@ class Noise(Fault):
 
 
 class DroppedFrames(Fault):
-    """The picture sticks while the world goes on, then jumps: up to two frames in three."""
+    """The picture sticks while the world goes on, then jumps: up to one frame in three."""
 
     name = "dropped_frames"
     _shown: Frame | None = None
 
     def frame(self, frame: Frame, moment: Moment) -> Frame:
         # Frames go missing by tenths of a second, so that metrics that skip frames can tell too.
-        tenth = int(moment.seconds * 10)
-        if self._shown is None or self.rng(moment, tenth).random() >= self.strength * 2 / 3:
+        # Gaps never join up: a long one would be freezing, which looks smooth.
+        slot, tenth = divmod(int(moment.index * 10 / moment.fps), 3)
+        is_dropped = tenth == 1 and self.rng(moment, slot).random() < self.strength
+        if self._shown is None or not is_dropped:
             self._shown = frame
         return self._shown
 

@@ -93,7 +93,7 @@ def _shadow_heights(blocks: Blocks) -> Field:
     """Slide the map of column heights away from the sun, sinking as the light does."""
     levels = np.arange(1, blocks.grid.shape[1] + 1, dtype=np.int16)[:, None]
     heights = ((blocks.grid > 0) * levels).max(axis=1).astype(np.float32)
-    shade = heights.repeat(LIGHT_TEXELS_PER_BLOCK, axis=0).repeat(LIGHT_TEXELS_PER_BLOCK, axis=1)
+    shade: Field = heights.repeat(LIGHT_TEXELS_PER_BLOCK, 0).repeat(LIGHT_TEXELS_PER_BLOCK, 1)
     for texels in 2 ** np.arange(6):
         down, across = np.round(-SUN[[0, 2]] / SUN[0] * texels)
         shift = np.array([[1, 0, across], [0, 1, down]])

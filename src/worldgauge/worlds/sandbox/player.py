@@ -18,7 +18,7 @@ EYE_HEIGHT = 1.62
 _BODY_LOW, _BODY_HIGH = np.array([-0.3, 1e-6, -0.3]), np.array([0.3, 1.8, 0.3])
 _MAX_PITCH_DEG = 85.0
 _LONGEST_MOVE = 0.25
-_FALL_SPEED = 6.0
+FALL_SPEED = 6.0
 _BODY_TURN_DEG = 540.0
 
 
@@ -158,7 +158,7 @@ class Player:
         self._slide(0, distance * math.sin(math.radians(course)), blocks)
         self._slide(2, distance * math.cos(math.radians(course)), blocks)
         walked = float(np.linalg.norm(self.feet - before))
-        self._slide(1, -_FALL_SPEED * seconds, blocks)
+        self._slide(1, -FALL_SPEED * seconds, blocks)
 
         self._walked += walked
         self._stride += (float(walked > 1e-9) - self._stride) * min(8 * seconds, 1)

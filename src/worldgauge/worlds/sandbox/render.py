@@ -36,7 +36,7 @@ def render(view: View) -> Frame:
             _draw_box(box, label, view, rgb, nearness, labels)
     _soften_outlines(rgb, nearness, surfaces * (labels == 0))
     with np.errstate(divide="ignore"):
-        depth = 1 / nearness
+        depth = np.reciprocal(nearness)
     return Frame(rgb, depth, labels, tuple(entity.name for entity in view.entities), view.pose)
 
 

@@ -85,7 +85,7 @@ def _mip_strip(surface: Surface) -> Image:
     colour = np.array(surface.colour, dtype=np.float32)
     if surface.accent is not None:
         share = 0.3 + 0.22 * smooth_noise(rng, 8) + 0.2 * _patches(rng, 8, 8)
-        colour = colour + share.clip(0, 1)[..., None] * (np.float32(surface.accent) - colour)
+        colour = colour + share.clip(0, 1)[..., None] * (np.array(surface.accent) - colour)
     tile = (colour * (1 + _relief(surface, rng))[..., None]).clip(0, 255).astype(np.uint8)
     strip = np.zeros((STRIP_HEIGHT, _LEFTS[-1] + _SIZES[-1] + 2, 3), dtype=np.uint8)
     for size, left in zip(_SIZES, _LEFTS, strict=True):
