@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_propagation
 from scipy.optimize import minimize_scalar
 
 from worldgauge.core.arrays import Floats, Mask
@@ -30,9 +31,10 @@ from worldgauge.perception.tracking.scene import (
 )
 from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
 
-_STRETCH = 14
+_STRETCH = 12
 """Keyframes in the trial reconstruction."""
 
+_CLEAR_TURN = np.radians(10)
 _VOTERS = 6
 
 
@@ -43,23 +45,36 @@ def calibrate(keyframes: list[Sighting], usual: Lens) -> tuple[Lens, Mask]:
     sums = np.convolve(turns, np.ones(min(_STRETCH, len(turns))), mode="valid")
     lens = _from_turns_on_the_spot([pairs[at] for at in np.flatnonzero(turns > 0.01)], usual)
     first = int(sums.argmax())
-    for _ in range(3):
-        still = np.array([_stays(pair, lens) for pair in pairs[first : first + _STRETCH]])
-        trial = build_map(keyframes[first : first + _STRETCH + 1], lens, still)
-        before, lens = lens, _best_lens(trial, usual)
-        if np.abs(lens.parameters - before.parameters).max() < 0.15:
-            break
-    return lens, np.array([_stays(pair, lens) for pair in pairs])
+
+    def trial(start: Lens) -> Map:
+        still = _stationary(pairs[first : first + _STRETCH], start)
+        built = build_map(keyframes[first : first + _STRETCH + 1], start, still)
+        return adjust_map(built, steps=8, usual=usual)
+
+    trials = [trial(lens)]
+    if sums.max() > _CLEAR_TURN and trials[0].stationary.mean() < 0.5:
+        # Wrong depths can make up for a wrong lens, and the adjustment does not get out of that.
+        found = trials[0].scene.lens
+        trials += [trial(replace(found, focal=found.focal * factor)) for factor in (0.88, 1.14)]
+    lens = _with_flaws(min(trials, key=_badness), usual)
+    return lens, _stationary(pairs, lens)
 
 
-def _best_lens(trial: Map, usual: Lens) -> Lens:
+def _badness(trial: Map) -> float:
+    """The typical error, raised for the observations that had to be left out."""
+    errors = Projection(trial.scene).errors
+    return float(np.median(errors)) / len(errors) ** 2 if len(errors) else np.inf
+
+
+def _with_flaws(plain: Map, usual: Lens) -> Lens:
     """Real lenses have flaws and rendered ones do not. Allow for them where they clearly show."""
-    plain = adjust_map(trial, steps=12, usual=usual)
+    plain = adjust_map(plain, steps=6, usual=usual)
     flawed = adjust_map(plain, steps=8, usual=usual, flaws=True)
     costs = [cauchy_cost(Projection(each.scene).errors, plain.noise) for each in (plain, flawed)]
     # A large flaw that gains little is more likely fitted to morphing scenery than to the lens.
     needed = min(0.01 + np.abs(flawed.scene.lens.flaws).max(), 0.1) + 0.005
-    return (flawed if costs[1] < (1 - needed) * costs[0] else plain).scene.lens
+    centred = np.abs(flawed.scene.lens.flaws[1:]).max() < 0.06
+    return (flawed if centred and costs[1] < (1 - needed) * costs[0] else plain).scene.lens
 
 
 def _turn_size(pair: Pair, lens: Lens) -> float:
@@ -97,18 +112,24 @@ def _focal_of_turn(pair: Pair, lens: Lens) -> float | None:
     return float(np.exp(best.x)) if clear else None
 
 
-def _stays(pair: Pair, lens: Lens) -> bool:
-    """Whether a turn explains most tracks, and the rest look like things that move."""
+def _stationary(pairs: list[Pair], lens: Lens) -> Mask:
+    """The steps that clearly have no travel, and the doubtful ones that adjoin them."""
+    signs = np.array([_sign_of_travel(pair, lens) for pair in pairs])
+    return np.asarray(binary_propagation(signs < 2.5, mask=signs < 4))
+
+
+def _sign_of_travel(pair: Pair, lens: Lens) -> float:
+    """How many times worse a turn alone fits than any motion can. Noise gives about 2."""
     if len(pair.before) < MIN_TRACKS:
-        return False
+        return np.inf
     rotation, errors = fit_turn(pair, lens)
     misfit, flow = float(np.median(errors)), pair.flow()
-    if misfit > 0.15 + 0.03 * flow:
-        return False
-    if misfit > 0.15 + 0.005 * flow and misfit > 2.5 * _epipolar_misfit(pair, errors < 3 * misfit):
-        return False
     rest = unexplained(errors) & ~pair.pinned(rotation, lens)
-    return not _shows_parallax(pair[rest], rotation, lens)
+    if misfit > min(0.15 + 0.04 * flow, 2.0) or _shows_parallax(pair[rest], rotation, lens):
+        return np.inf
+    if misfit < 0.15 + 0.005 * flow:
+        return 0.0
+    return misfit / (_epipolar_misfit(pair, errors < 3 * misfit) + 1e-9)
 
 
 def _epipolar_misfit(pair: Pair, trusted: Mask) -> float:

@@ -11,7 +11,7 @@ from worldgauge.core.arrays import Floats, Mask
 from worldgauge.perception.tracking.bundle import RIGID, Priors, adjust
 from worldgauge.perception.tracking.features import Indices
 from worldgauge.perception.tracking.keyframes import pair_of
-from worldgauge.perception.tracking.pairs import fit_turn, relative_pose, unexplained
+from worldgauge.perception.tracking.pairs import Pair, fit_turn, relative_pose, unexplained
 from worldgauge.perception.tracking.scene import (
     Lens,
     Observations,
@@ -157,36 +157,46 @@ class _Mapper:
     def _place(self, index: int, points: Indices) -> Mask:
         """Pose a keyframe from the one before it, and say which shared tracks agree."""
         pair = pair_of(self.keyframes[index - 1], self.keyframes[index])
-        rotation, centre = self.poses.rotations[index - 1], self.poses.centres[index - 1]
+        depths, deviations = self._beliefs(index - 1, points)
+        turn, errors = fit_turn(pair, self.lens)
+        # Against a far sky, the scenery that is known to be near has the last word.
+        near = (deviations < 0.25 * depths) & (depths > 0.5 * self.typical[index])
+        if np.sum(unexplained(errors) & near) >= max(MIN_TRACKS, 0.6 * near.sum()):
+            self.stationary[index - 1] = False
+        if self.stationary[index - 1]:
+            self.poses.rotations[index] = self.poses.rotations[index - 1] @ turn
+            return errors < self._tolerance()
+
+        # Tracks that stay put are far away if the camera travels, but an overlay if it turns.
+        # They get no say in which it did.
+        voting = ~pair.pinned(turn, self.lens)
+        if voting.sum() < MIN_TRACKS:
+            return np.zeros(len(points), bool)
+        fits = ~voting
+        fits[voting] = self._travel(index, pair[voting], points[voting])
+        return fits & ~pair.pinned(self.poses.relative(index - 1, index).rotations[1], self.lens)
+
+    def _travel(self, index: int, pair: Pair, points: Indices) -> Mask:
         typical = self.typical[index]
         depths, deviations = self._beliefs(index - 1, points)
-        measured = deviations < 0.25 * depths
-        if self.stationary[index - 1]:
-            turn, errors = fit_turn(pair, self.lens)
-            # Against a far sky, the scenery that is known to be near has the last word.
-            near = measured & (depths > 0.5 * typical)
-            if np.sum(unexplained(errors) & near) < max(MIN_TRACKS, 0.6 * near.sum()):
-                self.poses.rotations[index] = rotation @ turn
-                return errors < self._tolerance()
-            self.stationary[index - 1] = False
-
         # The evidence takes the poses as exact, which they are not.
         variances = 4 * deviations**2 + (0.03 * depths) ** 2 + (0.01 * typical) ** 2
         priors = Priors(self.noise, depths, 1 / variances, links=np.array([typical**2]))
         expected = self.poses.relative(max(index - 2, 0), index - 1)
         unsure = np.mean(deviations < 0.05 * typical) < 0.3
         fit = relative_pose(pair, self.lens, priors, expected, thorough=bool(unsure))
+        rotation = self.poses.rotations[index - 1]
         self.poses.rotations[index] = rotation @ fit.scene.poses.rotations[1]
-        self.poses.centres[index] = centre + rotation @ fit.scene.poses.centres[1]
+        self.poses.centres[index] += rotation @ fit.scene.poses.centres[1]
         fresh = deviations > 0.2 * typical
         self.points.inverse_depths[points[fresh]] = fit.scene.points.inverse_depths[fresh]
-        fits = fit.errors < max(self._tolerance(), 2 * float(np.median(fit.errors)))
-        fits &= ~pair.pinned(fit.scene.poses.rotations[1], self.lens)
-        self.rescaled[index - 1] = np.sum(fits & measured) < MIN_TRACKS
-        # Six free parameters and free depths can fit a handful of false matches, but only loosely.
-        if fits.sum() < 3 * MIN_TRACKS and np.quantile(fit.errors, 0.7) > 0.4:
-            fits[:] = False
-        return fits
+
+        misfit = float(np.median(fit.errors))
+        fits = fit.errors < max(self._tolerance(), 2 * misfit)
+        self.rescaled[index - 1] = np.sum(fits & (deviations < 0.25 * depths)) < MIN_TRACKS
+        # A free pose and free depths can fit a handful of false matches, but only loosely.
+        enough = min(3 * MIN_TRACKS, 0.5 * len(self.keyframes[index - 1].ids))
+        return fits & (fits.sum() >= enough or misfit < 0.35)
 
     def _tolerance(self) -> float:
         return 0.5 + 4 * self.noise
@@ -234,9 +244,13 @@ class _Mapper:
         """Give a new point to each track that has none, or has had its point for too long."""
         going = np.flatnonzero(point_of >= 0)
         depths, deviations = self._beliefs(index, point_of[going])
-        measured = depths[(deviations < 0.25 * depths) & (depths > 0.02 * self.typical[index])]
-        if len(measured) >= 2 * MIN_TRACKS and not self.stationary[index - 1]:
-            self.typical[index] = np.median(measured)
+        measured = depths[deviations < 0.25 * depths]
+        if len(measured) >= MIN_TRACKS:
+            # The sky says nothing of the scene's size, and nor do depths from a step within noise.
+            near = np.quantile(measured, 0.9)
+            step = np.linalg.norm(self.poses.centres[index] - self.poses.centres[index - 1])
+            if self.lens.focal * step * near > 3:
+                self.typical[index] = np.median(measured[measured > 0.1 * near])
         guesses = np.full(len(point_of), self.typical[index])
         spreads = _DEPTH_SPREAD * guesses
         # Staggered, so that the points which tie the scale together never all end at once.

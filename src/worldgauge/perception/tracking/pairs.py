@@ -73,11 +73,13 @@ def relative_pose(
     # A wide kernel first, or a start that is some pixels off would fit only a few tracks.
     rough = adjust(start, replace(priors, noise=max(1.0, priors.noise)), steps=4, tolerance=0.2)
     best = adjust(rough.scene, priors, steps=5, tolerance=0.05)
+    steady = best.cost
     if thorough or np.mean(best.errors < 3 * priors.noise) < 0.8:
         for other in _other_starts(pair, start, priors):
-            best = min(
-                best, adjust(other, priors, steps=6, tolerance=0.03), key=lambda fit: fit.cost
-            )
+            fit = adjust(other, priors, steps=6, tolerance=0.03)
+            # Near a tie, the camera more likely went on as it was.
+            if fit.cost < min(best.cost, 0.95 * steady):
+                best = fit
     return best
 
 

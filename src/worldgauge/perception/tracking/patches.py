@@ -18,6 +18,12 @@ _STEPS = 3
 _SHAPE_DAMPING = 0.02
 """A lone corner looks the same at any size, so the shape must move less readily than the place."""
 
+_LEAST_CONTRAST = 1.2
+"""The deviation, in grey levels, of a patch that holds more than banding and sensor noise."""
+
+_LEAST_CORNER = 0.06
+"""About the gradient energy along a patch's weak direction over that along its strong one."""
+
 _Y, _X = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].reshape(2, -1)
 _DISC = _X**2 + _Y**2 <= RADIUS**2 + 1
 _GRID = np.stack([_X[_DISC], _Y[_DISC], np.ones(_DISC.sum())]).astype(np.float32)
@@ -38,10 +44,7 @@ class Patches:
     def cut(cls, image: Floats, points: Floats) -> "Patches":
         shapes = np.tile(np.eye(2), (len(points), 1, 1))
         looks, norms = _normalised(_sample(image, points, shapes))
-        slopes = [
-            (_sample(image, points + half, shapes) - _sample(image, points - half, shapes)) / norms
-            for half in 0.5 * np.eye(2)
-        ]
+        slopes = [slope / norms for slope in _slopes(image, points, shapes)]
         jacobian = np.concatenate([slope[:, None] * _GRID for slope in slopes], axis=1)
         # Brightness and contrast are free, so a change that they can explain moves nothing.
         jacobian -= jacobian.mean(axis=2, keepdims=True)
@@ -76,6 +79,10 @@ class Patches:
             points = points - (shapes @ np.clip(step[:, :, 2:], -2, 2))[:, :, 0]
         return points, shapes, np.einsum("np,np->n", seen, self.looks)
 
+    def likeness(self, image: Floats, points: Floats) -> Floats:
+        seen, _ = _normalised(_sample(image, points, self.shapes))
+        return np.asarray(np.einsum("np,np->n", seen, self.looks))
+
     def stretch(self) -> Floats:
         """The largest factor by which each patch has grown or shrunk along any direction."""
         (a, b), (c, d) = self.shapes.transpose(1, 2, 0)
@@ -84,9 +91,20 @@ class Patches:
         return factor
 
 
-def contrast(image: Floats, points: Floats) -> Floats:
-    """The standard deviation of the patch round each point."""
-    return np.asarray(_sample(image, points, np.tile(np.eye(2), (len(points), 1, 1))).std(axis=1))
+def trackable(image: Floats, points: Floats) -> Mask:
+    """Which patches hold real texture that fixes their place in both directions."""
+    shapes = np.tile(np.eye(2), (len(points), 1, 1))
+    across, down = _slopes(image, points, shapes)
+    xx, xy, yy = ((a * b).sum(axis=1) for a, b in [(across, across), (across, down), (down, down)])
+    cornered = xx * yy - xy**2 > _LEAST_CORNER * (xx + yy) ** 2
+    return np.asarray(cornered & (_sample(image, points, shapes).std(axis=1) > _LEAST_CONTRAST))
+
+
+def _slopes(image: Floats, points: Floats, shapes: Floats) -> list[Floats]:
+    return [
+        _sample(image, points + half, shapes) - _sample(image, points - half, shapes)
+        for half in 0.5 * np.eye(2)
+    ]
 
 
 def _sample(image: Floats, points: Floats, shapes: Floats) -> Floats:

@@ -83,7 +83,7 @@ def _stretches(built: Map, sightings: list[Sighting], frames: list[int]) -> list
 def _pose_between(
     poses: Poses, built: Map, sightings: list[Sighting], frames: list[int], stationary: Mask
 ) -> None:
-    """Pose the frames between keyframes. Those that `stationary` steps join to one share its centre."""
+    """Pose the frames between keyframes. `stationary` steps to or from one keep its centre."""
     for key, (start, stop) in enumerate(pairwise(frames)):
         between = np.array(_seen_between(sightings, start, stop), np.intp)
         if not built.tied[key] or not len(between):

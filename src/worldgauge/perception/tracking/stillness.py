@@ -24,6 +24,9 @@ def stationary_steps(poses: Poses, typical: Floats, focal: float, noise: float) 
     Travel and turns are compared as the flow, in pixels, that they cause at the typical depth.
     """
     travel = focal * typical[1:, None] * np.diff(poses.centres, axis=0)
+    # Only travel across the view can be mistaken for a turn, so travel ahead counts for more.
+    ahead = poses.rotations[:-1, :, 2]
+    travel += ahead * (travel * ahead).sum(axis=1, keepdims=True)
     turns = focal * np.linalg.norm(np.diff(poses.rotations, axis=0), axis=(1, 2)) / np.sqrt(2)
     limits = 0.1 + noise + _TURN_LEAK * turns
     moving = _smoothed(np.clip(np.linalg.norm(travel, axis=1) / limits - 1, -1, 2))

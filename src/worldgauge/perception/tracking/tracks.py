@@ -9,7 +9,7 @@ import numpy as np
 from worldgauge.core.arrays import Floats, Frame, Mask
 from worldgauge.perception.tracking import features
 from worldgauge.perception.tracking.features import Grey, Indices, Keypoints, LucasKanade
-from worldgauge.perception.tracking.patches import RADIUS, Patches, contrast
+from worldgauge.perception.tracking.patches import RADIUS, Patches, trackable
 
 MIN_TRACKS = 15
 """Fewer shared tracks than this do not tie two frames together."""
@@ -28,9 +28,6 @@ _KEYFRAME_SHARE = 0.7
 _KEYFRAME_GAP = 12
 _PATIENCE = 12
 """After tracks collapse, so many frames with something in them are matched to the last good one."""
-
-_LEAST_CONTRAST = 1.2
-"""The deviation, in grey levels, of a patch that holds more than banding and sensor noise."""
 
 
 @dataclass(frozen=True)
@@ -138,9 +135,8 @@ class TrackBuilder:
         self._live = live
         self.sightings.append(Sighting(live.ids, live.points.astype(np.float32), key))
         # While the view fades or is being covered, the anchor stays at the last full one.
-        anchor = self._anchor or live
-        faded = len(live.ids) < 0.6 * len(anchor.ids) and index - anchor.index < _KEYFRAME_GAP
-        if not self._tries and not faded:
+        fullest = max(len(sighting.ids) for sighting in self.sightings[-_KEYFRAME_GAP:])
+        if not self._tries and len(live.ids) >= 0.65 * fullest:
             self._anchor = live
 
     def _resume(self, live: _Live) -> _Live | None:
@@ -180,7 +176,7 @@ class TrackBuilder:
         allowed[RADIUS + 2 : -RADIUS - 2, RADIUS + 2 : -RADIUS - 2] = True
         corners = features.find_corners(
             live.picture.even,
-            count=3 * _TRACKS,
+            count=2 * _TRACKS,
             quality=0.02,
             spacing=spacing,
             allowed=allowed,
@@ -188,7 +184,7 @@ class TrackBuilder:
             clearance=spacing,
             block=5,
         )
-        corners = corners[contrast(live.picture.smooth, corners) > _LEAST_CONTRAST]
+        corners = corners[trackable(live.picture.smooth, corners)]
         wanted = _TRACKS - len(live.ids)
         fresh = corners[features.spread_over_grid(corners, self.size, (10, 6), wanted, live.points)]
         ids = self._next_id + np.arange(len(fresh))
@@ -243,7 +239,10 @@ def _advance(live: _Live, picture: Picture, index: int) -> _Live:
             search(_NARROW, guess)
             search_like_neighbours()
 
-    kept = likeness >= _LOST_BELOW
+    # A letter of an overlay can be dragged along by its neighbours onto one that looks the same.
+    jumped = np.linalg.norm(points - live.points, axis=1) > RADIUS
+    ambiguous = jumped & (live.patches.likeness(picture.smooth, live.points) > _RENEW_BELOW)
+    kept = (likeness >= _LOST_BELOW) & ~ambiguous
     kept[kept] = _has_company(live.points[kept], (points - live.points)[kept])
     patches = replace(live.patches, shapes=shapes)[kept]
     worn = (likeness[kept] < _RENEW_BELOW) | (patches.stretch() > 1.4)
