@@ -187,6 +187,7 @@ def test_other_weights_in_a_folder_are_another_judge(tmp_path):
 
 
 def test_a_folder_that_is_no_judge_is_a_set_up_error(tmp_path):
+    local(tmp_path).check(download=False)
     with pytest.raises(SetupError, match=r"no config\.json"):
         local(tmp_path).check()
     for name in ("config.json", "tokenizer_config.json", "model.safetensors"):

@@ -73,7 +73,7 @@ class Client:
     def cache_identity(self) -> object:
         return [repr(self), dict(self.provider.identity())]
 
-    def check(self) -> None:
+    def check(self, *, download: bool = True) -> None:
         check_key(self.provider.endpoint)
         for module in self.provider.requires:
             if not _importable(module):
@@ -81,8 +81,9 @@ class Client:
                     f"The {self.name} judge needs {module}. "
                     f"Install worldgauge's `{self.provider.extra}` extra."
                 )
-        self.provider.check()
-        self._checked = True
+        if download:
+            self.provider.prepare()
+            self._checked = True
 
     def usage(self) -> dict[str, Any]:
         with self._lock:

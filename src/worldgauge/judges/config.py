@@ -95,9 +95,12 @@ class Judging:
         exchange = question.send(None, retries)
         return question.expected.read(exchange.reply), exchange
 
-    def check(self) -> None:
-        """Raise `SetupError` if calls cannot be made (no key, no SDK). Sends nothing."""
-        self.client.check()
+    def check(self, *, download: bool = True) -> None:
+        """Raise `SetupError` if calls cannot be made (no key, no SDK). Asks the judge nothing.
+
+        A local judge's weights are fetched now, unless `download` is false.
+        """
+        self.client.check(download=download)
 
     def describe(self) -> dict[str, Any]:
         """For `run.json`; never a secret. Runs whose descriptions differ are not comparable."""

@@ -103,7 +103,7 @@ class _Filler:
 
     def _array(self, schema: Schema, lead: str) -> list[Any]:
         fixed, least = schema.get("prefixItems", []), schema.get("minItems", 0)
-        most = int(schema.get("maxItems", max(least, MOST_ITEMS)))
+        most: int = schema["maxItems"] if "maxItems" in schema else max(least, MOST_ITEMS)
         draft: list[Any] = []
         self._writer.force(lead + "[")
         while len(draft) < most and (len(draft) < least or self._goes_on(bool(draft))):

@@ -42,7 +42,7 @@ class Local(Provider):
         located = self._locate()
         return {"revision": f"v{DECODER_VERSION}+{located[1] if located else 'not downloaded'}"}
 
-    def check(self) -> None:
+    def prepare(self) -> None:
         with self._lock:
             if self._locate() is None:
                 self._download()
@@ -90,7 +90,7 @@ class Local(Provider):
     def _load(self) -> "VisionLanguageModel":
         from worldgauge.judges.local.model import VisionLanguageModel
 
-        assert self._located is not None, "check() comes first"
+        assert self._located is not None, "prepare() comes first"
         try:
             return VisionLanguageModel(self._located[0])
         except Exception as error:  # Each architecture fails in its own way.

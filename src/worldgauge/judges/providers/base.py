@@ -54,8 +54,8 @@ class Provider(ABC):
         """Whatever, beside the provider and model names, decides the answers."""
         return {}
 
-    def check(self) -> None:  # noqa: B027 - optional
-        """Raise `SetupError` if something beyond the key and the packages is missing."""
+    def prepare(self) -> None:  # noqa: B027 - optional
+        """Fetch whatever calls will need, or raise `SetupError`. Never done in a dry run."""
 
     def secrets(self) -> tuple[str, ...]:
         """Strings that must not survive in any message or reply."""
