@@ -1,0 +1,104 @@
+"""How a benchmark takes part in `worldgauge generate`.
+
+Its package has a module `generation` with a `GENERATION`, which turns cases into tasks. A
+benchmark from elsewhere has a `generation` attribute.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+from worldgauge.engine.metric import CaseT
+from worldgauge.engine.options import Options
+from worldgauge.judges.config import Judging
+from worldgauge.worlds.world import World
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the user asked for. The world is not loaded yet, and the agent has sent nothing."""
+
+    options: Options
+    """`data_folder()`, `split` (None unless the user chose one) and `rules`."""
+
+    settings: Any
+    """An instance of the generation's `settings_model`: `--set`, over the world's defaults."""
+
+    world: World
+    seed: int | None = None
+    agent: Judging | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a task runs with, perhaps in another process than the one that planned it."""
+
+    world: World
+    folder: Path
+    """Empty. Write files here as they should lie under `--out`, and they are moved there
+    together. If the task raises, all but the videos are moved there too."""
+
+    scratch: Path
+    """For files that are not results."""
+
+    agent: Judging | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(ABC):
+    """The smallest piece that is resumed. Subclasses are frozen dataclasses that can be pickled.
+
+    The fields are all that the result depends on, beside the world and the agent: plain values,
+    dataclasses and Pydantic models. A `Path` or `Content` among them counts by its bytes. The task
+    is done again if any changes, or if a file that it wrote is missing or altered.
+    """
+
+    version: ClassVar[int] = 1
+
+    id: str
+    """Unique in the benchmark, and the same from run to run, such as `A-01/r007`."""
+
+    uses_agent: bool = False
+
+    @abstractmethod
+    def run(self, work: Work) -> Mapping[str, Any] | None:
+        """Write the files, and return any JSON that `summary_files` needs.
+
+        A `SetupError` stops the batch. Any other exception fails this task alone.
+        """
+
+    def preview(self, world: World) -> Mapping[str, Any]:
+        """JSON that shows what the world would be asked, for a dry run."""
+        return {}
+
+
+class Generation(ABC, Generic[CaseT]):
+    official_agent: str | None = None
+    """As PROVIDER/MODEL, for a benchmark whose tasks can use an agent."""
+
+    def settings_model(self) -> "type[BaseModel] | None":
+        return None
+
+    @abstractmethod
+    def cases(self, job: Job) -> Sequence[CaseT]:
+        """Every case of the split, without videos. Refuse a world that will not do here."""
+
+    @abstractmethod
+    def tasks(self, case: CaseT, job: Job) -> Iterable[Task]:
+        """Called for the cases that `--cases`, `--subset` and `--limit` leave."""
+
+    def summary_files(self, done: Mapping[str, Mapping[str, Any]], job: Job) -> Mapping[str, Any]:
+        """Paths under `--out`, each with its text or a value to write as JSON.
+
+        `done` has what each finished task in the folder returned, by id, earlier runs' included.
+        """
+        return {}
+
+    def eval_arguments(self, job: Job) -> Sequence[str]:
+        """What `worldgauge eval` needs beside `--data`, `--videos` and `--out`."""
+        return ()

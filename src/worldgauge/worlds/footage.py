@@ -1,0 +1,121 @@
+"""What adapters return, brought to one form and written as one video."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from worldgauge.core.arrays import Frame
+from worldgauge.core.errors import ModelFailure, SetupError
+from worldgauge.core.files import replacing
+from worldgauge.video.images import resize
+from worldgauge.video.source import Video, as_frames
+from worldgauge.worlds.protocols import Footage
+
+if TYPE_CHECKING:
+    from worldgauge.video.encode import Encoder
+
+CRF = 12
+
+
+@dataclass(frozen=True)
+class Filmed:
+    """A finished video."""
+
+    frame_count: int
+    fps: float
+    bounds: tuple[int, ...] = ()
+    """The frame at which each action begins, and then the frame count."""
+
+
+def frames_of(footage: Footage) -> Iterator[Frame]:
+    """One at a time, so that a world which yields its frames never has them all in memory."""
+    if footage is None:
+        raise SetupError("The world returned None. Return its frames, or a video file's path.")
+    whole = hasattr(footage, "shape") or hasattr(footage, "getbands")
+    try:
+        pieces = iter([footage] if whole else footage)
+    except TypeError:
+        raise SetupError(
+            f"The world returned {type(footage).__name__}. Return frames, or a video file's path."
+        ) from None
+    for piece in pieces:
+        yield from _as_frames(piece)
+
+
+def _as_frames(piece: Any) -> Frame:
+    piece = piece if hasattr(piece, "shape") else np.asarray(piece)
+    if piece.ndim == 5 and len(piece) == 1:
+        piece = piece[0]
+    if bool((piece != piece).any()):
+        raise ModelFailure("the world returned frames that hold NaN")
+    return as_frames(piece[None] if piece.ndim == 3 else piece)
+
+
+class Recorder:
+    """Joins clips into one H.264 file, at the first one's size and frame rate.
+
+    The file appears only if the block ends well.
+    """
+
+    def __init__(self, path: Path, fps: float) -> None:
+        self.fps: float | Fraction = fps
+        self.frame_count = 0
+        self.last: Frame | None = None
+        self._path, self._stated_fps = path, fps
+        self._encoder: Encoder | None = None
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._stack.__exit__(kind, error, traceback)
+
+    def add(self, footage: Footage, *, skip_first: bool = False) -> None:
+        """`skip_first` leaves out a first frame that repeats the last one so far."""
+        before = self.frame_count
+        if isinstance(footage, str | os.PathLike):
+            with Video(Path(footage)).open() as reading:
+                frames = (pixels() for pixels in reading.frames)
+                self._add(frames, reading.info.exact_fps, skip_first)
+        else:
+            self._add(frames_of(footage), self._stated_fps, skip_first)
+        if self.frame_count == before:
+            raise ModelFailure("the world returned no frames")
+
+    def _add(self, frames: Iterator[Frame], fps: float | Fraction, skip_first: bool) -> None:
+        if self._encoder is None:
+            self.fps = fps
+        first = next(frames, None)
+        if skip_first:
+            first = next(frames, first)
+        if first is not None:
+            for frame in chain([first], frames):
+                self._push(frame)
+
+    def _push(self, frame: Frame) -> None:
+        if self.last is not None:
+            frame = resize(frame, (self.last.shape[1], self.last.shape[0]), "lanczos")
+        if self._encoder is None:
+            from worldgauge.video.encode import Encoder
+
+            scratch = self._stack.enter_context(replacing(self._path))
+            self._encoder = Encoder(scratch, self.fps, (frame.shape[1], frame.shape[0]), CRF)
+            self._stack.callback(self._encoder.close)
+        self._encoder.push(frame)
+        # A model may write its next frame into the same buffer.
+        self.last = frame.copy()
+        self.frame_count += 1
