@@ -26,13 +26,19 @@ def import_results(
 ) -> Run:
     if not path.exists():
         raise SetupError(f"{path} does not exist. Point at the reference tool's results.")
+    # Our own official files look like the reference's, and must not pass for its numbers.
+    origin = _run_that_wrote(path)
+    if origin is not None and origin.benchmark == benchmark.name:
+        options = replace(
+            options, rules="corrected" if origin.rules == "corrected" else "published"
+        )
+    else:
+        origin = None
     options = with_split(benchmark, options)
     imported = benchmark.read_official(path, options)
     if not imported.records:
         raise SetupError(f"{path} holds no {benchmark.title} results. Check the path.")
     names = [m.name for m in benchmark.metrics if any(r.metric == m.name for r in imported.records)]
-    # Our own official files look like the reference's, and must not pass for its numbers.
-    origin = _run_that_wrote(path)
     as_reference = {"fidelity": "exact", "backbones": {}, "judge": None, "imported": True}
     info = RunInfo(
         benchmark=benchmark.name,

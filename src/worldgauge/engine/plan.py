@@ -36,7 +36,7 @@ class Plan:
         cache: Cache | None = None,
         download: bool = True,
     ) -> None:
-        self.benchmark = benchmark
+        self.benchmark, self._download = benchmark, download
         self.options = options = with_split(benchmark, options)
         self.metrics = select_metrics(benchmark, options)
         self.dataset: Sequence[Case] = benchmark.load(options)
@@ -62,7 +62,7 @@ class Plan:
         judging = self.setup.judging
         asks = self.options.phase in ("all", "vlm")
         if judging is not None and asks and any(map(self.setup.is_judged, self.metrics)):
-            judging.check()
+            judging.check(download=self._download)
         elif judging is None and self.options.phase == "vlm":
             raise SetupError("--phase vlm asks the judge, and there is none. Pass --judge.")
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from worldgauge.core.content import Content
-from worldgauge.core.errors import Deferred, Unscored
+from worldgauge.core.errors import Deferred, SetupError, Unscored
 from worldgauge.core.records import Record
 from worldgauge.core.signals import Signal, parts_of
 from worldgauge.core.timing import recording
@@ -29,6 +29,9 @@ from worldgauge.engine.workers.threads import Crew, Inbox
 
 Progress = Callable[[int, int], None]
 """Told how many cases have ended, and of how many."""
+
+
+_LAST_ANSWERS_SECONDS = 30
 
 
 class _OpenCase:
@@ -87,8 +90,18 @@ class Scheduler:
                     self._begin(cases[begun], metrics)
                     begun += 1
                 else:
-                    self._inbox.get()()
+                    self._handle(self._inbox.get())
             progress(begun, len(cases))
+
+    def _handle(self, message: Callable[[], None]) -> None:
+        try:
+            message()
+        except SetupError:
+            # Calls in flight are paid for, so their answers should reach the cache.
+            if self._setup.judging is not None:
+                self._setup.judging.close()
+                self._judging.close(wait=_LAST_ANSWERS_SECONDS)
+            raise
 
     def _begin(self, case: Case, metrics: Sequence[Metric[Any]]) -> None:
         scorings = [Scoring(case, metric, self._setup) for metric in metrics]

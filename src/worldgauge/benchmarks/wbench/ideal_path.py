@@ -97,4 +97,4 @@ def _orbit(swing: Floats, subject_travel: Floats, radius: float) -> Trajectory:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-8))
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-8))

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -20,20 +21,25 @@ class Crew(Generic[ToolT]):
         self._unused = list(tools)
         self._inbox = inbox
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._started = 0
+        self._threads: list[threading.Thread] = []
         self._closed = False
 
     def submit(self, work: Callable[[ToolT], T], then: Callable[[T], None]) -> None:
         """Run `work` on a thread. The inbox gives `then` its result, or raises its error."""
         self._tasks.put((work, then))
         if self._unused:
-            self._started += 1
-            threading.Thread(target=self._serve, args=[self._unused.pop(0)], daemon=True).start()
+            thread = threading.Thread(target=self._serve, args=[self._unused.pop(0)], daemon=True)
+            self._threads.append(thread)
+            thread.start()
 
-    def close(self) -> None:
+    def close(self, wait: float = 0) -> None:
+        """Begin no more work, and give what is under way `wait` seconds to end."""
         self._closed = True
-        for _ in range(self._started):
+        deadline = time.monotonic() + wait
+        for _ in self._threads:
             self._tasks.put(None)
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
 
     def _serve(self, tool: ToolT) -> None:
         while (task := self._tasks.get()) is not None and not self._closed:

@@ -1,0 +1,63 @@
+"""The lite profile from end to end, with its real models."""
+
+from collections import Counter
+
+import pytest
+from PIL import Image
+from support.videos import panning, save
+from support.wbench import entry, video_path, write_cases
+
+import worldgauge
+from worldgauge.engine.workers import models
+from worldgauge.video import decode
+
+STREAMING = [
+    "quality",
+    "background_consistency",
+    "segment_continuity",
+    "subject_consistency",
+    "perspective_consistency",
+    "navigation_trajectory",
+    "reconstruction_consistency",
+]
+
+
+def test_each_video_is_decoded_once_and_each_model_loaded_once(tmp_path, monkeypatch):
+    settings = {"subject_mask": "mask.png"}
+    data = write_cases(tmp_path / "data", *(entry(n, "D", settings=settings) for n in (1, 2)))
+    mask = Image.new("L", (192, 128))
+    mask.paste(255, (70, 40, 130, 100))
+    mask.save(data / "mask.png")
+    for name in (1, 2):
+        save(video_path(tmp_path, name), panning(18, 192, 128, speed=2, seed=name))
+
+    decodes, loads = Counter(), Counter()
+    open_file, load = decode.open_file, models.Models._load
+    monkeypatch.setattr(decode, "open_file", lambda p: decodes.update([p.name]) or open_file(p))
+    monkeypatch.setattr(models.Models, "_load", lambda s, b: loads.update([b.name]) or load(s, b))
+    worldgauge.release_models()
+    run = worldgauge.evaluate("wbench", data, tmp_path / "model", metrics=STREAMING)
+
+    assert decodes == {"case_1_combined.mp4": 1, "case_2_combined.mp4": 1}
+    assert len(loads) >= 8 and set(loads.values()) == {1}
+    assert sum(metric["scored"] == 2 for metric in run.summary["metrics"].values()) >= 10
+    assert not run.failures
+    assert "--profile reference" in run.record("1", "hpsv3_quality").reason
+
+
+def test_tensors_from_a_training_loop_are_scored():
+    import torch
+
+    frames = torch.from_numpy(panning(12)).permute(0, 3, 1, 2).div(255).requires_grad_()
+    scores = worldgauge.score_video(frames, fps=12, metrics=["temporal_flickering"])
+    as_array = worldgauge.score_video(panning(12), fps=12, metrics=["temporal_flickering"])
+    assert scores == as_array
+
+
+@pytest.mark.parametrize(("case", "whole"), [("library", 0), ("museum", 1)])
+def test_real_clips_with_and_without_cuts(public, case, whole):
+    clips = public / "wbench-clips"
+    run = worldgauge.evaluate(
+        "wbench", clips / "data", clips / "better", metrics="segment_continuity", cases=case
+    )
+    assert run.records[0].value == whole
