@@ -1,0 +1,89 @@
+"""Finding a benchmark's sandbox example, and drawing each of its takes once."""
+
+import hashlib
+import importlib
+import importlib.util
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from worldgauge.core.errors import SetupError
+from worldgauge.core.plugins import submodule_names
+from worldgauge.engine.benchmark import Benchmark
+from worldgauge.worlds import sandbox
+from worldgauge.worlds.sandbox.example import Example, Take
+
+
+def example_of(benchmark: Benchmark[Any]) -> Example:
+    """`EXAMPLE`, from the benchmark's own module or else from `example.py` beside it."""
+    module = importlib.import_module(type(benchmark).__module__)
+    if not hasattr(module, "EXAMPLE") and module.__package__ and _has_example(module.__package__):
+        module = importlib.import_module(f"{module.__package__}.example")
+    example = getattr(module, "EXAMPLE", None)
+    if not isinstance(example, Example):
+        names = submodule_names("worldgauge.benchmarks")
+        others = [name for name in names if _has_example(f"worldgauge.benchmarks.{name}")]
+        raise SetupError(
+            f"{benchmark.name} has no sandbox example to audit. Choose from: {', '.join(others)}."
+        )
+    return example
+
+
+def _has_example(package: str) -> bool:
+    is_package = hasattr(importlib.import_module(package), "__path__")
+    return is_package and importlib.util.find_spec(f"{package}.example") is not None
+
+
+class Clips:
+    """Datasets and videos under a folder named for the code that drew them, so none is stale."""
+
+    def __init__(self, example: Example, root: Path) -> None:
+        self._example = example
+        self._root = root / _fingerprint(example)
+
+    def data(self, seed: int) -> Path:
+        folder = self._root / f"seed-{seed}" / "data"
+        return fill_once(folder, lambda scratch: self._example.write_dataset(scratch, seed))
+
+    def videos(self, take: Take) -> Path:
+        data = self.data(take.seed)
+        model = f"{take.fault}-{take.strength:g}" if take.fault else "faultless"
+        if take.cases:
+            model += "-" + hashlib.sha256(repr(take.cases).encode()).hexdigest()[:6]
+        return fill_once(
+            data.parent / model, lambda scratch: self._example.write_videos(data, scratch, take)
+        )
+
+
+def fill_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """Unless `folder` is there, fill a scratch folder and move it into place."""
+    if folder.is_dir():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".part-", dir=folder.parent))
+        try:
+            (scratch / folder.name).mkdir()
+            fill(scratch / folder.name)
+            if not folder.is_dir():
+                (scratch / folder.name).rename(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write {folder}: {error.strerror}. Choose another --out."
+        ) from None
+    return folder
+
+
+def _fingerprint(example: Example) -> str:
+    module = importlib.import_module(type(example).__module__)
+    own = Path(str(module.__file__))
+    sources = [*Path(sandbox.__file__).parent.rglob("*.py")]
+    sources += own.parent.rglob("*.py") if module.__package__ else [own]
+    digest = hashlib.sha256(type(example).__qualname__.encode())
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:10]

@@ -1,0 +1,152 @@
+"""Scoring an example's takes with the ordinary pipeline and cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from worldgauge.api.audit.clips import Clips, example_of
+from worldgauge.core.errors import SetupError
+from worldgauge.core.plugins import unknown
+from worldgauge.engine.benchmark import Benchmark
+from worldgauge.engine.evaluation import execute
+from worldgauge.engine.metric import Metric
+from worldgauge.engine.options import Options
+from worldgauge.engine.plan import Plan
+from worldgauge.engine.run import Run
+from worldgauge.engine.selection import select_metrics
+from worldgauge.stats.audit import Audit, Reading, Subject
+from worldgauge.worlds.sandbox.example import Example, Probe, Take
+
+
+def measure(
+    benchmark: Benchmark[Any],
+    options: Options,
+    clips_folder: Path,
+    *,
+    faults: Sequence[str],
+    strengths: Sequence[float],
+    seeds: int,
+    cross_seeds: int,
+    progress: Callable[[int, int], None],
+) -> Audit:
+    example = example_of(benchmark)
+    probes, strengths = _chosen_probes(example, faults), _checked(strengths, seeds, cross_seeds)
+    cross_seeds = min(cross_seeds, seeds)
+    settings = {**example.settings, **options.settings}
+    options = replace(options, rules="corrected", settings=settings)
+    select_metrics(benchmark, options)
+    scorer = _Scorer(benchmark, options, Clips(example, clips_folder))
+
+    plan = scorer.plan(Take(cases=probes[0].cases), options.metrics)
+    plan.check_judge()
+    skipped = {m.name: why[0] for m in plan.metrics if (why := plan.setup.obstacles(m))}
+    metrics = [metric for metric in plan.metrics if metric.name not in skipped]
+    names = [metric.name for metric in metrics]
+    work = list(_takes(probes, names, strengths, seeds, cross_seeds))
+    if not work:
+        cure = next(iter(skipped.values()), "raise --cross-seeds, or name the metrics' own faults")
+        raise SetupError(f"These metrics and faults leave nothing to audit: {cure}.")
+
+    readings: list[Reading] = []
+    for done, (fault, take, wanted) in enumerate(work):
+        progress(done, len(work))
+        run = scorer.run(take, wanted)
+        readings += [_reading(run, name, fault, take) for name in wanted]
+    progress(len(work), len(work))
+
+    described = {metric.name: plan.setup.describe(metric) for metric in metrics}
+    return Audit(
+        benchmark.name,
+        [_subject(metric, example) for metric in metrics],
+        list(dict.fromkeys(fault for fault, _, _ in work)),
+        strengths,
+        seeds,
+        cross_seeds,
+        readings,
+        skipped,
+        {"profile": options.profile, "metrics": described},
+    )
+
+
+class _Scorer:
+    def __init__(self, benchmark: Benchmark[Any], options: Options, clips: Clips) -> None:
+        self._benchmark, self._options, self._clips = benchmark, options, clips
+
+    def plan(self, take: Take, metrics: Sequence[str]) -> Plan:
+        options = replace(
+            self._options,
+            data=self._clips.data(take.seed),
+            videos=self._clips.videos(take),
+            cases=take.cases,
+            metrics=tuple(metrics),
+        )
+        return Plan(self._benchmark, options)
+
+    def run(self, take: Take, metrics: Sequence[str]) -> Run:
+        run = execute(self.plan(take, metrics), None)
+        # The cap on calls is for the whole audit, and each run counts its own from zero.
+        judge = self._options.judge
+        if judge.max_calls is not None and run.info.judge_usage:
+            left = max(judge.max_calls - run.info.judge_usage["calls"], 0)
+            self._options = replace(self._options, judge=replace(judge, max_calls=left))
+        return run
+
+
+def _chosen_probes(example: Example, faults: Sequence[str]) -> list[Probe]:
+    known = [probe.fault for probe in example.probes]
+    for fault in faults:
+        if fault not in known:
+            raise unknown("fault", fault, known)
+    return [probe for probe in example.probes if not faults or probe.fault in faults]
+
+
+def _checked(strengths: Sequence[float], seeds: int, cross_seeds: int) -> list[float]:
+    if seeds < 1 or cross_seeds < 0:
+        raise SetupError("--seeds must be at least 1, and --cross-seeds at least 0.")
+    if not all(0 <= strength <= 1 for strength in strengths) or not any(strengths):
+        raise SetupError("--strengths must be from 0 to 1, and not all 0, such as 0.5,1.")
+    return sorted({0.0, *strengths})
+
+
+def _takes(
+    probes: Sequence[Probe],
+    metrics: Sequence[str],
+    strengths: Sequence[float],
+    seeds: int,
+    cross_seeds: int,
+) -> Iterator[tuple[str, Take, Sequence[str]]]:
+    """A fault's own metrics see every take. The others see only its two ends, on a few seeds."""
+    for seed in range(seeds):
+        for probe in probes:
+            for strength in strengths:
+                is_crossed = seed < cross_seeds and strength in (0, strengths[-1])
+                if wanted := [name for name in metrics if is_crossed or name in probe.metrics]:
+                    take = Take(seed, probe.fault if strength else None, strength, probe.cases)
+                    yield probe.fault, take, wanted
+
+
+def _subject(metric: Metric[Any], example: Example) -> Subject:
+    return Subject(
+        metric.name,
+        tuple(probe.fault for probe in example.probes if metric.name in probe.metrics),
+        metric.higher_is_better,
+        metric.worst.value if metric.worst else None,
+        example.yes_or_no.get(metric.name),
+    )
+
+
+def _reading(run: Run, metric: str, fault: str, take: Take) -> Reading:
+    """A take with an outage or a broken file has no value, lest a partial mean pass for one."""
+    records, summary = run.by_metric[metric], run.summary["metrics"][metric]
+    blank = Reading(metric, fault, take.strength, take.seed, None)
+    if broken := [r for r in records if r.status == "failed" and r.cause != "model"]:
+        return replace(blank, status="failed", reason=broken[0].reason)
+    unscored = [record for record in records if record.status != "scored"]
+    defeats = [record for record in unscored if record.cause == "model"]
+    if summary["worst_case"] is not None:
+        reason = defeats[0].reason if defeats else None
+        return replace(blank, value=summary["worst_case"], reason=reason, defeated=bool(defeats))
+    if first := next(iter(defeats or unscored), None):
+        return replace(blank, status=first.status, reason=first.reason)
+    return replace(blank, status="not_applicable", reason="its cases give no aggregate")

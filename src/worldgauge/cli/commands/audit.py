@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from worldgauge.cli import flags
+from worldgauge.core.errors import SetupError
+
+
+def command(
+    context: typer.Context,
+    benchmark: flags.Benchmark = "wbench",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For the videos and the plot; default audit-BENCHMARK."),
+    ] = None,
+    metrics: flags.Metrics = None,
+    faults: Annotated[str, typer.Option(metavar="A,B", help="Only these faults.")] = "",
+    strengths: Annotated[
+        str, typer.Option(metavar="A,B", help="From 0 to 1; 0 is always among them.")
+    ] = "0,0.25,0.5,0.75,1",
+    seeds: Annotated[int, typer.Option(metavar="N", help="How many worlds to try.")] = 5,
+    cross_seeds: Annotated[
+        int, typer.Option(metavar="N", help="On how many a metric meets other metrics' faults.")
+    ] = 1,
+    profile: flags.Profile = "lite",
+    backbone: flags.Backbones = None,
+    setting: flags.Settings = None,
+    judge: flags.Judge = None,
+    judge_url: flags.JudgeUrl = None,
+    judge_api_key_env: flags.JudgeKeyEnv = None,
+    judge_retries: flags.JudgeRetries = None,
+    judge_concurrency: flags.JudgeConcurrency = None,
+    max_calls: flags.MaxCalls = None,
+    prompts: flags.Prompts = None,
+    cache: flags.Cache = None,
+) -> None:
+    """Check that metrics fall with the faults that they are named for.
+
+    Draws sandbox videos with each fault at rising strengths and scores them with your choice of
+    backbones and judge. The exit status is 1 if a metric fails its check.
+    """
+    from worldgauge.api.audit import audit
+    from worldgauge.api.choices import Choices
+    from worldgauge.benchmarks import find_benchmark
+    from worldgauge.cli.progress import show_progress
+    from worldgauge.report.audit import PAGE_FILE, print_audit
+    from worldgauge.report.terminal import open_console, say
+
+    try:
+        levels = [float(strength) for strength in strengths.split(",")]
+    except ValueError:
+        raise SetupError(f"--strengths takes numbers, such as 0.5,1, not {strengths!r}.") from None
+    choices: Any = {k: v for k, v in context.params.items() if k in Choices.__annotations__}
+    choices["backbones"] = flags.pairs("--backbone", backbone)
+    choices["settings"] = flags.settings(setting)
+    subject = find_benchmark(benchmark)
+    out = out or Path(f"audit-{subject.name}")
+    with show_progress("Auditing") as progress:
+        found = audit(
+            subject,
+            out,
+            faults=faults,
+            strengths=levels,
+            seeds=seeds,
+            cross_seeds=cross_seeds,
+            progress=progress,
+            **choices,
+        )
+    console = open_console()
+    print_audit(found, console)
+    say(console, f"\nReport: {out / PAGE_FILE}")
+    raise typer.Exit(0 if found.passed else 1)

@@ -1,0 +1,175 @@
+"""What an audit's readings add up to: a matrix of changes, and a verdict on each metric."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+LEAST_SPEARMAN = 0.9
+LEAST_CAUGHT = 0.9
+MOST_FALSE_ALARMS = 0.05
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A metric on one take. Strength 0 is the faultless model, on that fault's cases."""
+
+    metric: str
+    fault: str
+    strength: float
+    seed: int
+    value: float | None
+    """Under the corrected rules, with a video that defeats the metric at the worst score."""
+    status: str = "scored"
+    reason: str | None = None
+    defeated: bool = False
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A metric under audit."""
+
+    name: str
+    faults: tuple[str, ...]
+    """Those that it is meant to catch."""
+    higher_is_better: bool = True
+    worst: float | None = 0.0
+    clear_from: float | None = None
+    """For a yes-or-no metric, the strength from which it should say no."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether a metric responds to one of its own faults."""
+
+    metric: str
+    fault: str
+    means: tuple[float | None, ...]
+    """At each strength, over the seeds."""
+    passed: bool | None
+    """None if some take has no value: see `reason`."""
+    spearman: float | None = None
+    """Between strength and how bad the score is, for each seed, then averaged."""
+    caught: tuple[int, int] | None = None
+    false_alarms: tuple[int, int] | None = None
+    defeated: int = 0
+    reason: str | None = None
+
+    @property
+    def verdict(self) -> str:
+        return {True: "pass", False: "FAIL", None: "no result"}[self.passed]
+
+    @property
+    def evidence(self) -> str:
+        text = self.reason or ""
+        if self.spearman is not None:
+            text = f"Spearman {self.spearman:.2f}"
+        elif self.caught and self.false_alarms:
+            text = "caught {}/{}, false alarms {}/{}".format(*self.caught, *self.false_alarms)
+        return text + (f"; {self.defeated} defeated it" if self.defeated else "")
+
+
+@dataclass(frozen=True)
+class Audit:
+    benchmark: str
+    metrics: Sequence[Subject]
+    faults: Sequence[str]
+    strengths: Sequence[float]
+    """Rising, from 0."""
+    seeds: int
+    cross_seeds: int
+    readings: Sequence[Reading]
+    skipped: Mapping[str, str]
+    """Metrics that this set-up cannot score, each with the way to enable it."""
+    setup: Mapping[str, Any]
+    """The profile, and each metric's backbones and judge."""
+
+    @cached_property
+    def _by_cell(self) -> dict[tuple[str, str], list[Reading]]:
+        cells: dict[tuple[str, str], list[Reading]] = {}
+        for reading in self.readings:
+            cells.setdefault((reading.metric, reading.fault), []).append(reading)
+        return cells
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [
+            _check(metric, fault, self._by_cell[metric.name, fault], self.strengths)
+            for metric in self.metrics
+            for fault in metric.faults
+            if (metric.name, fault) in self._by_cell
+        ]
+
+    @property
+    def passed(self) -> bool:
+        has_failures = any(reading.status == "failed" for reading in self.readings)
+        return not has_failures and all(check.passed for check in self.checks)
+
+    def change(self, metric: str, fault: str) -> float | None:
+        """The mean change in a metric from no fault to the strongest."""
+        values = {(r.seed, r.strength): r.value for r in self._by_cell.get((metric, fault), ())}
+        pairs = [
+            (values.get((s, 0)), values.get((s, self.strengths[-1]))) for s in range(self.seeds)
+        ]
+        changes = [b - a for a, b in pairs if a is not None and b is not None]
+        return fmean(changes) if changes else None
+
+    def harm(self, metric: Subject, fault: str) -> float | None:
+        """The change as a share of this metric's largest: 1 is its worst fall, below 0 a gain."""
+        change = self.change(metric.name, fault)
+        if change is None:
+            return None
+        largest = max(abs(self.change(metric.name, other) or 0) for other in self.faults)
+        return (-change if metric.higher_is_better else change) / (largest or 1)
+
+    def fooled_by(self, fault: str) -> list[str]:
+        """Metrics that score the strongest form of a fault no worse than the faultless video."""
+        harms = {metric.name: self.harm(metric, fault) for metric in self.metrics}
+        return [name for name, harm in harms.items() if harm is not None and harm <= 0]
+
+    def to_json(self) -> dict[str, Any]:
+        matrix = {
+            metric.name: {fault: self.change(metric.name, fault) for fault in self.faults}
+            for metric in self.metrics
+        }
+        checks = [asdict(check) for check in self.checks]
+        return {"passed": self.passed, "checks": checks, "matrix": matrix, **asdict(self)}
+
+
+def spearman(first: Sequence[float], second: Sequence[float]) -> float:
+    """Rank correlation, taking a constant to correlate with nothing."""
+    if len(set(first)) < 2 or len(set(second)) < 2:
+        return 0.0
+    from scipy.stats import rankdata
+
+    return float(np.corrcoef(rankdata(first), rankdata(second))[0, 1])
+
+
+def _check(
+    metric: Subject, fault: str, readings: Sequence[Reading], strengths: Sequence[float]
+) -> Check:
+    at = [[r.value for r in readings if r.strength == s and r.value is not None] for s in strengths]
+    means = tuple(fmean(values) if values else None for values in at)
+    if gap := next((reading for reading in readings if reading.value is None), None):
+        return Check(metric.name, fault, means, None, reason=gap.reason)
+
+    sign = -1 if metric.higher_is_better else 1
+    badness = sign * np.array(at)
+    defeated = sum(reading.defeated for reading in readings)
+    if metric.clear_from is None:
+        rho = fmean(spearman(strengths, one_seed.tolist()) for one_seed in badness.T)
+        passed = round(rho, 9) >= LEAST_SPEARMAN
+        return Check(metric.name, fault, means, passed, rho, defeated=defeated)
+
+    worst = badness.max() if metric.worst is None else sign * metric.worst
+    says_no = badness >= (badness.min() + worst) / 2
+    clear, faultless = says_no[np.array(strengths) >= metric.clear_from], says_no[0]
+    if not clear.size:
+        reason = f"its fault is clear only from strength {metric.clear_from:g}"
+        return Check(metric.name, fault, means, None, reason=reason)
+    passed = bool(clear.mean() >= LEAST_CAUGHT and faultless.mean() <= MOST_FALSE_ALARMS)
+    caught, alarms = ((int(answers.sum()), answers.size) for answers in (clear, faultless))
+    return Check(metric.name, fault, means, passed, None, caught, alarms, defeated)
