@@ -13,6 +13,7 @@ from scipy.ndimage import binary_propagation
 from scipy.optimize import minimize_scalar
 
 from worldgauge.core.arrays import Floats, Mask
+from worldgauge.geometry.rotations import to_rotation_vector
 from worldgauge.perception.tracking.keyframes import pair_of
 from worldgauge.perception.tracking.mapping import Map, adjust_map, build_map
 from worldgauge.perception.tracking.pairs import (
@@ -27,7 +28,6 @@ from worldgauge.perception.tracking.scene import (
     Lens,
     Projection,
     cauchy_cost,
-    rotation_vector,
 )
 from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
 
@@ -81,9 +81,9 @@ def _turn_size(pair: Pair, lens: Lens) -> float:
     """A rough angle. Sideways travel inflates one estimate of it, and a flat scene the other."""
     if len(pair.before) < MIN_TRACKS:
         return 0.0
-    angle = float(np.linalg.norm(rotation_vector(fit_turn(pair, lens)[0])))
+    angle = float(np.linalg.norm(to_rotation_vector(fit_turn(pair, lens)[0])))
     if angle > 0.01 and (motion := fit_essential(pair, lens, tolerance=1.0)):
-        return min(angle, float(np.linalg.norm(rotation_vector(motion[0]))))
+        return min(angle, float(np.linalg.norm(to_rotation_vector(motion[0]))))
     return angle
 
 

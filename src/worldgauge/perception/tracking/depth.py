@@ -80,7 +80,7 @@ def _poses_at(path: CameraPath, indices: Sequence[int]) -> tuple[Poses, Mask]:
     before = np.minimum(places.astype(int), len(tracked) - 1)
     after = np.minimum(np.ceil(places).astype(int), len(tracked) - 1)
     valid = path.valid[before] & path.valid[after] & (places <= len(tracked) - 1)
-    return tracked.between(before, after, places % 1), valid
+    return tracked.at(np.arange(len(tracked)), places), valid
 
 
 def _intrinsics(path: CameraPath, frame: Frame, size: tuple[int, int]) -> Floats:

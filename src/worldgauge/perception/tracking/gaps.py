@@ -3,9 +3,10 @@
 import numpy as np
 
 from worldgauge.core.arrays import Floats, Mask
+from worldgauge.geometry.rotations import from_rotation_vector, to_rotation_vector
 from worldgauge.perception.tracking.features import Indices
 from worldgauge.perception.tracking.reconstruction import Reconstruction
-from worldgauge.perception.tracking.scene import SCENE_DEPTH, Poses, rotation_from, rotation_vector
+from worldgauge.perception.tracking.scene import SCENE_DEPTH, Poses
 
 _COAST_SECONDS = 0.75
 """How far into a gap, from either side, the camera is taken to keep its speed."""
@@ -21,7 +22,7 @@ def join(measured: Reconstruction, rate: float) -> tuple[Poses, Mask]:
     for stretch in measured.stretches:
         valid[stretch] = True
         steps[stretch[0] : stretch[-1]] = _steps(
-            measured.poses.at(stretch, np.arange(stretch[0], stretch[-1] + 1))
+            measured.poses[stretch].at(stretch, np.arange(stretch[0], stretch[-1] + 1))
         )
         spanned[stretch[0] : stretch[-1]] = True
     steps[:, 3:] *= _scales(measured, steps, np.flatnonzero(spanned), rate)[:, None]
@@ -68,7 +69,7 @@ def _scales(measured: Reconstruction, steps: Floats, tracked: Indices, rate: flo
 
 def _steps(poses: Poses) -> Floats:
     """Each move in the axes of the camera that makes it: a rotation vector, then a shift."""
-    turns = [rotation_vector(turn) for turn in poses.rotations[:-1].mT @ poses.rotations[1:]]
+    turns = to_rotation_vector(poses.rotations[:-1].mT @ poses.rotations[1:])
     shifts = np.einsum("nji,nj->ni", poses.rotations[:-1], np.diff(poses.centres, axis=0))
     return np.hstack([turns, shifts])
 
@@ -77,5 +78,5 @@ def _chained(steps: Floats) -> Poses:
     poses = Poses.at_origin(len(steps) + 1)
     for index, step in enumerate(steps):
         poses.centres[index + 1] = poses.centres[index] + poses.rotations[index] @ step[3:]
-        poses.rotations[index + 1] = poses.rotations[index] @ rotation_from(step[:3])
+        poses.rotations[index + 1] = poses.rotations[index] @ from_rotation_vector(step[:3])
     return poses

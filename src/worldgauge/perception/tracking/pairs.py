@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from worldgauge.core.arrays import Floats, Mask
+from worldgauge.geometry.rotations import to_rotation_vector
 from worldgauge.perception.tracking.bundle import Adjusted, Priors, adjust
 from worldgauge.perception.tracking.scene import (
     Lens,
@@ -14,7 +15,6 @@ from worldgauge.perception.tracking.scene import (
     Points,
     Poses,
     Scene,
-    rotation_vector,
 )
 
 
@@ -34,7 +34,7 @@ class Pair:
 
     def pinned(self, rotation: Floats, lens: Lens) -> Mask:
         """The tracks that stay put although the camera turns: overlays and followed subjects."""
-        turned = lens.focal * np.linalg.norm(rotation_vector(rotation)[:2])
+        turned = lens.focal * np.linalg.norm(to_rotation_vector(rotation)[:2])
         return np.asarray((turned > 3) & (self.flows() < min(0.15 * turned, 2.0)))
 
 

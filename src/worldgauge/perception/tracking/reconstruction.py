@@ -88,7 +88,8 @@ def _pose_between(
         between = np.array(_seen_between(sightings, start, stop), np.intp)
         if not built.tied[key] or not len(between):
             continue
-        guess = poses.at(np.array([start, stop]), between)
+        ends = np.array([start, stop])
+        guess = poses[ends].at(ends, between)
         stayed = np.array([stationary[start:frame].all() for frame in between])
         arrived = np.array([stationary[frame:stop].all() for frame in between])
         guess.centres[arrived], guess.centres[stayed] = poses.centres[stop], poses.centres[start]

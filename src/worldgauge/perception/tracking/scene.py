@@ -7,10 +7,11 @@ Pixels are measured from the image's centre.
 
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
-from worldgauge.core.arrays import Floats, Mask
+from worldgauge.core.arrays import Array, Floats, Mask
+from worldgauge.geometry.rotations import from_rotation_vector, to_rotation_vector
+from worldgauge.geometry.trajectory import Trajectory
 from worldgauge.perception.tracking.features import Indices
 
 SCENE_DEPTH = 5.0
@@ -108,36 +109,22 @@ class Poses:
         """Two of the poses, with the first moved to the origin."""
         pair, rotation = Poses.at_origin(2), self.rotations[first]
         # Through a rotation vector, or rounding errors would double each time that it is reused.
-        pair.rotations[1] = rotation_from(rotation_vector(rotation.T @ self.rotations[second]))
+        pair.rotations[1] = from_rotation_vector(
+            to_rotation_vector(rotation.T @ self.rotations[second])
+        )
         pair.centres[1] = (self.centres[second] - self.centres[first]) @ rotation
         return pair
 
-    def between(self, before: Indices, after: Indices, shares: Floats) -> "Poses":
-        """The poses that lie these shares of the way from each pose `before` to each `after`."""
-        turns = self.rotations[after] @ self.rotations[before].mT
-        steps = np.hstack(
-            [[rotation_vector(turn) for turn in turns], self.centres[after] - self.centres[before]]
-        )
-        return self[before].stepped(shares[:, None] * steps)
-
-    def at(self, known: Indices, wanted: Indices) -> "Poses":
-        """The `wanted` poses, interpolated from the `known` ones, which must surround them."""
-        before = known[np.searchsorted(known, wanted, side="right") - 1]
-        after = known[np.searchsorted(known, wanted)]
-        return self.between(before, after, (wanted - before) / np.maximum(after - before, 1))
+    def at(self, places: Array, wanted: Array) -> "Poses":
+        """Interpolated at `wanted`, given the rising `places` of these poses."""
+        path = Trajectory(self.centres, self.rotations).interpolated(places, wanted)
+        return Poses(path.rotations, path.positions)
 
     def stepped(self, steps: Floats) -> "Poses":
         """Moved by N x 6 steps in world axes: a rotation vector, then a shift."""
-        turns = np.array([rotation_from(step) for step in steps[:, :3]])
-        return Poses(turns @ self.rotations, self.centres + steps[:, 3:])
-
-
-def rotation_from(vector: Floats) -> Floats:
-    return np.asarray(cv2.Rodrigues(np.asarray(vector, np.float64))[0], np.float64)
-
-
-def rotation_vector(rotation: Floats) -> Floats:
-    return np.asarray(cv2.Rodrigues(np.asarray(rotation, np.float64))[0], np.float64).ravel()
+        return Poses(
+            from_rotation_vector(steps[:, :3]) @ self.rotations, self.centres + steps[:, 3:]
+        )
 
 
 @dataclass(frozen=True)

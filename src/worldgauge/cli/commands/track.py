@@ -1,0 +1,35 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+log = logging.getLogger(__name__)
+
+
+def command(
+    video: Annotated[
+        Path, typer.Argument(metavar="VIDEO", help="A video file, or a folder of numbered images.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="POSES.npz", help="The file to write.")],
+) -> None:
+    """Track the camera through a video. It needs no GPU and no weights."""
+    from worldgauge.api.track import track
+    from worldgauge.cli.progress import show_progress
+    from worldgauge.geometry.trajectory import Trajectory
+    from worldgauge.perception.camera import MIN_TRACKED_SHARE
+    from worldgauge.report.wording import printable
+
+    with show_progress("Tracking") as progress:
+        path = track(video, out, progress=progress)
+    way, share = Trajectory.from_matrices(path.cam_c2w), path.valid.mean()
+    print(f"Tracked {path.valid.sum()} of {len(way)} poses ({share:.0%}), at stride {path.stride}.")
+    print(f"The camera travelled {way.length:.2f} and turned {way.rotation_degrees:.0f} degrees.")
+    print(printable(f"Poses: {out}"))
+    if share < MIN_TRACKED_SHARE:
+        log.error(
+            "The camera was lost in most of %s: it is too short, dark, blank or changeable. "
+            "The poses that are false in `valid` were filled in.",
+            video,
+        )
+        raise typer.Exit(1)
