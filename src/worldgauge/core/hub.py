@@ -10,6 +10,10 @@ from worldgauge.core.backbones import Located, Weights
 from worldgauge.core.errors import Skipped, describe
 
 
+class NotFetched(Skipped):
+    """All that these weights lack is `worldgauge fetch`."""
+
+
 @dataclass(frozen=True)
 class Fetchable(Weights):
     """Weights that `worldgauge fetch` can bring to this machine."""
@@ -57,7 +61,7 @@ class HubWeights(Fetchable):
             snapshot = self._snapshot()
         if snapshot is None:
             profile = "" if self.automatic else " --profile reference"
-            raise Skipped(f"{self.name} is not downloaded: run `worldgauge fetch{profile}`")
+            raise NotFetched(f"{self.name} is not downloaded: run `worldgauge fetch{profile}`")
         return Located(snapshot, snapshot.name)
 
     def fetch(self) -> None:

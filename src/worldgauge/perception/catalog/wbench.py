@@ -203,7 +203,7 @@ MEGASAM: Backbone[protocols.CameraTracker] = Backbone(
     f"{_PROXIES}:load_megasam",
     "MegaSaM, from your own checkout and environment",
     weights=(
-        Interpreter("megasam", "", 0),
+        Interpreter("megasam", "", 0, "pass --backbone poses=da3-poses"),
         Checkout(
             "megasam",
             "Apache-2.0; UniDepth is CC-BY-NC-4.0",
@@ -219,6 +219,7 @@ MEGASAM: Backbone[protocols.CameraTracker] = Backbone(
         Checkpoint("megasam/megasam_final.pth", "Apache-2.0", 21),
         Checkpoint("megasam/depth_anything_vitl14.pth", "Apache-2.0", 1341),
     ),
+    requires=("torch",),
 )
 PAVRM: Backbone[protocols.VideoScorer] = Backbone(
     "pavrm",

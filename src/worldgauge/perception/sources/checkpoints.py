@@ -11,7 +11,7 @@ from worldgauge.core.backbones import Located
 from worldgauge.core.content import hash_file
 from worldgauge.core.errors import SetupError, Skipped
 from worldgauge.core.files import write_text
-from worldgauge.core.hub import Fetchable, HubWeights, holds
+from worldgauge.core.hub import Fetchable, HubWeights, NotFetched, holds
 from worldgauge.core.paths import default_cache_folder
 
 WBENCH_REPOSITORY = "meituan-longcat/WBench-weights"
@@ -98,7 +98,7 @@ class Checkpoint(Fetchable):
         try:
             snapshot = self._hub.locate(download=False)
         except Skipped:
-            raise Skipped(
+            raise NotFetched(
                 f"{self.name} is not here: run `worldgauge fetch --profile reference`, "
                 f"or set {FOLDER_VARIABLES[self.repository == WBENCH_REPOSITORY]} to a folder "
                 "that holds it"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from worldgauge.core.backbones import Located, Weights
 from worldgauge.core.errors import Skipped
-from worldgauge.core.hub import Fetchable, holds
+from worldgauge.core.hub import Fetchable, NotFetched, holds
 from worldgauge.core.paths import default_cache_folder
 from worldgauge.perception.sources.checkpoints import revision_of, stated_path
 
@@ -40,12 +40,14 @@ def _stated_interpreter(name: str) -> Located | None:
 class Interpreter(Weights):
     """An environment that users make themselves, because it needs compiled CUDA code."""
 
+    alternative: str = ""
+
     def locate(self, *, download: bool) -> Located:
         if found := _stated_interpreter(self.name):
             return found
         raise Skipped(
             f"set {_variable(self.name, 'PYTHON')} to the Python of an environment "
-            f"in which {self.name} runs"
+            f"in which {self.name} runs{self.alternative and ', or '}{self.alternative}"
         )
 
 
@@ -70,7 +72,7 @@ class Packages(Fetchable):
         if found := _stated_interpreter(self.name):
             return found
         if not self.folder.is_dir():
-            raise Skipped(
+            raise NotFetched(
                 f"{self.name} is not installed: run `worldgauge fetch --profile reference`"
             )
         return Located(self.folder, self.requirements[0])

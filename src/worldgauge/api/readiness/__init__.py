@@ -1,0 +1,1 @@
+"""What this machine has of what the benchmarks need, and getting the rest: `doctor` and `fetch`."""

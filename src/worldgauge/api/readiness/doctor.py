@@ -1,0 +1,118 @@
+"""The state of this machine's install, judges, cache and backbones. Nothing is downloaded."""
+
+import os
+import platform
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from worldgauge.core.backbones import Backbone
+from worldgauge.core.errors import Skipped, WorldgaugeError
+from worldgauge.core.hub import NotFetched
+from worldgauge.core.paths import default_cache_folder
+from worldgauge.core.version import __version__
+from worldgauge.judges.providers import find_provider, provider_names
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ready: bool
+    note: str
+    """What was found, or the cure."""
+
+
+def _install(extra: str) -> str:
+    return f'run `pip install ".[{extra}]"` in the checkout'
+
+
+def check_install() -> list[Finding]:
+    findings = [Finding("worldgauge", True, f"{__version__} on Python {platform.python_version()}")]
+    extras: dict[str, list[str]] = {}
+    for requirement in metadata.requires("worldgauge") or ():
+        name, _, marker = requirement.partition(";")
+        package = re.split(r"[^\w.-]", name)[0]
+        if (extra := re.search(r"extra == ['\"](.+?)['\"]", marker)) and package != "worldgauge":
+            extras.setdefault(extra[1], []).append(package)
+    for extra_name, packages in extras.items():
+        if extra_name != "dev":
+            missing = [package for package in packages if not _is_installed(package)]
+            note = f"lacks {', '.join(missing)}: {_install(extra_name)}" if missing else ""
+            findings.append(Finding(f"extra {extra_name}", not missing, note))
+    return [*findings, _check_device()]
+
+
+def _is_installed(package: str) -> bool:
+    return next(iter(metadata.distributions(name=package)), None) is not None
+
+
+def _check_device() -> Finding:
+    if find_spec("torch") is None:
+        return Finding("torch", False, _install("models"))
+    try:
+        import torch
+    except (ImportError, OSError) as error:
+        return Finding("torch", False, f"does not import ({error}): install it again")
+    gpus = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
+    return Finding("torch", True, f"{torch.__version__} on {', '.join(gpus) or 'the CPU'}")
+
+
+def check_cache(folder: Path | None = None) -> Finding:
+    folder = folder or default_cache_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        cure = "set WORLDGAUGE_CACHE to another folder"
+        return Finding("cache", False, f"cannot write to {folder} ({error.strerror}): {cure}")
+    return Finding(
+        "cache", True, f"{folder}, with {shutil.disk_usage(folder).free / 1e9:.0f} GB free"
+    )
+
+
+def check_judges() -> list[Finding]:
+    """Whether each provider has its package and a key. Only the key's variable is named."""
+    return [_check_judge(name) for name in provider_names()]
+
+
+def _check_judge(name: str) -> Finding:
+    try:
+        provider = find_provider(name)
+    except WorldgaugeError as error:
+        return Finding(name, False, str(error))
+    if not all(map(_is_importable, provider.requires)):
+        return Finding(name, False, _install(provider.extra))
+    if not provider.key_variables:
+        return Finding(name, True, "needs no key")
+    if found := next((v for v in provider.key_variables if os.environ.get(v)), None):
+        return Finding(name, True, f"{found} is set")
+    own_server = ", or give --judge-url for a server of your own" if provider.self_hosted else ""
+    return Finding(name, False, f"set {provider.key_variables[0]}{own_server}")
+
+
+def _is_importable(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def check_backbone(backbone: Backbone[Any]) -> Finding:
+    """Every cure that it needs, where a run would name only the first."""
+    cures = [] if all(map(_is_importable, backbone.requires)) else [_install(backbone.extra)]
+    to_fetch = False
+    for weights in backbone.weights:
+        try:
+            weights.locate(download=False)
+        except NotFetched:
+            to_fetch = True
+        except Skipped as skipped:
+            cures.append(str(skipped))
+    if to_fetch:
+        cures.append(f"run `worldgauge fetch --backbone {backbone.name}`")
+    return Finding(backbone.name, not cures, "; ".join(cures))

@@ -1,0 +1,94 @@
+"""Running one backbone on a short sandbox clip, to see that it loads and answers."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from worldgauge.api.readiness.doctor import Finding
+from worldgauge.core.arrays import Frame
+from worldgauge.core.backbones import Backbone
+from worldgauge.core.errors import InfrastructureFailure, Unscored, describe
+from worldgauge.engine.workers.models import Models
+from worldgauge.perception.catalog import find_backbone
+from worldgauge.perception.protocols import Session
+from worldgauge.video.source import ArrayVideo
+from worldgauge.worlds.sandbox import Rollout, rollout
+
+FPS = 12
+
+
+@cache
+def _clip() -> Rollout:
+    return rollout(["D"], seconds_per_turn=2, fps=FPS, perspective="third_person")
+
+
+def _frames(*indices: int) -> list[Frame]:
+    return [_clip().frames[index].rgb for index in indices or range(len(_clip().frames))]
+
+
+def _numbers(values: Any, label: str) -> str:
+    values = np.asarray(values, float)
+    if not values.size or not np.isfinite(values).all():
+        raise InfrastructureFailure(f"its {label} is not a finite number")
+    return f"{label} {values.mean():.3g}"
+
+
+def _played(session: Session[Any], frames: Iterable[Frame]) -> Any:
+    for frame in frames:
+        session.push(frame)
+    return session.finish()
+
+
+def _likeness(pair: Any) -> str:
+    return _numbers(pair[0] @ pair[1] / np.prod(np.linalg.norm(pair, axis=1)), "cosine")
+
+
+def _interpolation(model: Any) -> str:
+    before, middle, after = _frames(4, 5, 6)
+    return _numbers(np.abs(model.between([before], [after])[0] - middle.astype(float)), "error")
+
+
+def _masks(model: Any) -> str:
+    truth = _clip().masks()
+    (mask,) = model.start(*_frames(0), truth[0]).follow(_frames(2))
+    return _numbers((mask & truth[2]).sum() / (mask | truth[2]).sum(), "overlap with the true mask")
+
+
+def _poses(model: Any) -> str:
+    poses = _played(model.start(FPS, 1), _frames()).cam_c2w
+    return _numbers(np.linalg.norm(poses[-1, :3, 3] - poses[0, :3, 3]), "distance travelled")
+
+
+def _depth(model: Any) -> str:
+    tracker = Models().get(find_backbone("feature-tracker"))
+    path, indices = _played(tracker.start(FPS, 1), _frames()), (0, 8, 16)
+    return _numbers(model.estimate(_frames(*indices), indices, path).depth, "mean depth")
+
+
+TRIALS: dict[str, Callable[[Any], str]] = {
+    "ImageEmbedder": lambda model: _likeness(model.embed(_frames(0, -1))),
+    "TextEmbedder": lambda model: _likeness(model.embed_text(["a dog", "a puppy"])),
+    "FrameScorer": lambda model: _numbers(model.score(_frames(0)), "rating"),
+    "VideoScorer": lambda m: _numbers(m.score_video(ArrayVideo.of(_frames(), FPS)), "rating"),
+    "OpticalFlow": lambda model: _numbers(model.motion(_frames(4, 5), (480, 272), 1), "flow"),
+    "FrameInterpolator": _interpolation,
+    "CutDetector": lambda model: _numbers(_played(model.start(FPS), _frames()).max(), "cut chance"),
+    "MaskTracker": _masks,
+    "PerceptualDistance": lambda m: _numbers(m.distances(*_frames(0), _frames(-1)), "distance"),
+    "CameraTracker": _poses,
+    "DepthEstimator": _depth,
+}
+
+
+def try_backbone(backbone: Backbone[Any]) -> Finding:
+    """Its model is dropped afterwards, so that the next one has the memory."""
+    try:
+        model = Models().get(backbone.ready(download=False))
+        trial = TRIALS.get(backbone.kind, lambda _: "it loads; there is no trial for its kind")
+        return Finding(backbone.name, True, trial(model))
+    except Unscored as outcome:
+        return Finding(backbone.name, False, str(outcome))
+    except Exception as error:  # Whatever a model raises is the finding.
+        return Finding(backbone.name, False, describe(error))
