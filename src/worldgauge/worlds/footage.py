@@ -1,7 +1,7 @@
 """What adapters return, brought to one form and written as one video."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
@@ -37,16 +37,11 @@ class Filmed:
 
 def frames_of(footage: Footage) -> Iterator[Frame]:
     """One at a time, so that a world which yields its frames never has them all in memory."""
-    if footage is None:
-        raise SetupError("The world returned None. Return its frames, or a video file's path.")
     whole = hasattr(footage, "shape") or hasattr(footage, "getbands")
-    try:
-        pieces = iter([footage] if whole else footage)
-    except TypeError:
-        raise SetupError(
-            f"The world returned {type(footage).__name__}. Return frames, or a video file's path."
-        ) from None
-    for piece in pieces:
+    if not whole and (not isinstance(footage, Iterable) or isinstance(footage, dict | bytes)):
+        kind = "None" if footage is None else f"a {type(footage).__name__}"
+        raise ModelFailure(f"the world returned {kind}, not frames or a video file's path")
+    for piece in [footage] if whole else footage:
         yield from _as_frames(piece)
 
 
@@ -54,9 +49,11 @@ def _as_frames(piece: Any) -> Frame:
     piece = piece if hasattr(piece, "shape") else np.asarray(piece)
     if piece.ndim == 5 and len(piece) == 1:
         piece = piece[0]
-    if bool((piece != piece).any()):
-        raise ModelFailure("the world returned frames that hold NaN")
-    return as_frames(piece[None] if piece.ndim == 3 else piece)
+    try:
+        return as_frames(piece[None] if piece.ndim == 3 else piece)
+    except SetupError as error:
+        # A model can diverge on one case and be sound on the next.
+        raise ModelFailure(f"the world's output cannot be used. {error}") from None
 
 
 class Recorder:

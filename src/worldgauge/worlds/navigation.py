@@ -26,8 +26,14 @@ _SPELLINGS = {
     **{f"key{key.lower()}": key for key in "WSADE"},
     **{arrow: key for key, arrow in _ARROWS.items()},
     **{f"{way}{key}": key for way in ("arrow", "cam_", "look_") for key in _ARROWS},
-    **{"yaw_left": "left", "yaw_right": "right", "pitch_up": "up", "pitch_down": "down"},
-    **{"forward": "W", "backward": "S", "jump": "space", "interact": "E"},
+    "yaw_left": "left",
+    "yaw_right": "right",
+    "pitch_up": "up",
+    "pitch_down": "down",
+    "forward": "W",
+    "backward": "S",
+    "jump": "space",
+    "interact": "E",
 }
 _NO_KEY = frozenset({"", "stop", "wait", "none"})
 

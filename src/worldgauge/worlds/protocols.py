@@ -5,7 +5,10 @@ It may also have:
 - `fps`: of the frames that it returns; 24 by default.
 - `chunk_seconds`: how much video it likes to make in one call, when an agent plays it.
 - `load()`: called once before its first video, so a run with nothing to do loads nothing.
+- `close()`: called after its last.
+- `concurrency`: how many cases it can be given at once, on threads; 1 by default.
 - `identity`: JSON, or a method that gives it, that changes whenever its videos would.
+- `ignored_settings`: the names of settings that have no bearing on its videos.
 - `name`; and `defaults`, which maps a benchmark's name to values for its `--set`.
 """
 
@@ -25,6 +28,9 @@ if TYPE_CHECKING:
 
 Kind: TypeAlias = Literal["live", "action", "camera", "text"]
 
+KEPT_SUFFIX = ".job.json"
+"""Files so named in `Start.folder` outlive the case: they record what has been paid for."""
+
 Footage: TypeAlias = Any
 """The path of a video file; or RGB frames as an array, a tensor, a list or an iterator."""
 
@@ -40,11 +46,17 @@ class Start:
     """The scene, in words."""
 
     character: str = ""
+    view: str = ""
+    """Where the camera is, in words."""
+
     objective: str = ""
     """What the player is to achieve, in benchmarks that say."""
 
     perspective: Perspective = "first_person"
     seed: int = 0
+    seed_is_chosen: bool = False
+    """Whether the user asked for a seed. Some hosted models refuse a request that has one."""
+
     case: str = ""
     references: tuple[Path, ...] = ()
     """Further pictures, such as of a story's characters, for worlds that can use them."""
@@ -54,7 +66,7 @@ class Start:
 
     @property
     def prompt(self) -> str:
-        return " ".join(filter(None, (self.caption, self.character)))
+        return " ".join(filter(None, (self.caption, self.character, self.view)))
 
     @property
     def image_path(self) -> Path:

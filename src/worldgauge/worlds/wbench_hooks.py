@@ -1,14 +1,15 @@
 """Classes that were written for WBench's own harness, and the inputs that it gives them."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+import os
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from worldgauge.core.arrays import Frame
 from worldgauge.worlds.footage import frames_of
 from worldgauge.worlds.navigation import Action, Perspective
 from worldgauge.worlds.poses import INTRINSICS, walk
-from worldgauge.worlds.protocols import Start
+from worldgauge.worlds.protocols import Footage, Start
 
 FPS = 24
 FRAMES_PER_LATENT = 4
@@ -74,25 +75,25 @@ def turn_input(actions: Sequence[Action]) -> dict[str, Any]:
 
 def call_with_poses(
     adapter: Any, start: Start, actions: Sequence[Action], *, mirrored: bool
-) -> Iterator[Frame]:
+) -> Footage:
     given = pose_input(actions, start.perspective, mirrored=mirrored)
     return _call(adapter.generate_with_poses, start, given["poses"], given["video_length"], actions)
 
 
-def call_with_actions(adapter: Any, start: Start, actions: Sequence[Action]) -> Iterator[Frame]:
+def call_with_actions(adapter: Any, start: Start, actions: Sequence[Action]) -> Footage:
     turns = action_input(actions, start.perspective)["actions"]
     length = max(1, round(FPS * sum(action.seconds for action in actions)))
     return _call(adapter.generate_with_actions, start, turns, length, actions)
 
 
-def _call(
-    hook: Any, start: Start, control: Any, length: int, actions: Sequence[Action]
-) -> Iterator[Frame]:
-    import inspect
-
+def _call(hook: Any, start: Start, control: Any, length: int, actions: Sequence[Action]) -> Footage:
     extras = {"perspective": start.perspective, **turn_input(actions)}
     parameters = inspect.signature(hook).parameters
     if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         extras = {name: value for name, value in extras.items() if name in parameters}
+    if "start" in parameters:
+        extras["start"] = start
     blue_first = hook(str(start.image_path), control, length, **extras)
+    if isinstance(blue_first, str | os.PathLike):
+        return blue_first
     return (frame[..., ::-1].copy() for frame in frames_of(blue_first))

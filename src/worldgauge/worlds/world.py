@@ -42,6 +42,7 @@ class World:
         self.published = published
         self.folder: Path | None = None
         self._load_once = cache(self._load)
+        self._close_once = cache(adapter.close) if self.has("close") else None
 
     def has(self, method: str) -> bool:
         return callable(getattr(self.adapter, method, None))
@@ -65,6 +66,16 @@ class World:
         """The adapter, ready to be called."""
         self._load_once()
         return self.adapter
+
+    def close(self) -> None:
+        if self._load_once.cache_info().currsize and self._close_once:
+            self._close_once()
+
+    def preview(self, start: Start, prompt: str, seconds: float | None = None) -> dict[str, Any]:
+        """For a dry run: the request or command line that a clip would take, if the world says."""
+        if not self.has("preview"):
+            return {}
+        return {"request": self.adapter.preview(start, prompt, seconds)}
 
     def from_text(
         self, start: Start, prompt: str, video: Path, seconds: float | None = None
@@ -130,7 +141,9 @@ class World:
             # A missing or broken image fails before anything is loaded or paid for.
             start.frame()
         folder = self.folder or video.with_name(f".{video.stem}")
-        return replace(start, folder=folder.absolute())
+        folder.mkdir(parents=True, exist_ok=True)
+        image = start.image and start.image.absolute()
+        return replace(start, image=image, folder=folder.absolute())
 
     def _follow_live(self, start: Start, actions: Sequence[Action], video: Path) -> Filmed:
         with self.live(start, video) as session:

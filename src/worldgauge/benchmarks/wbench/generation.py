@@ -1,0 +1,147 @@
+"""`worldgauge generate wbench`: a video of all its turns for each case, in a WBench work folder."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from worldgauge.benchmarks.wbench.case import WBenchCase
+from worldgauge.benchmarks.wbench.dataset import read_cases, video_name
+from worldgauge.benchmarks.wbench.generation_actions import actions_of, read_action
+from worldgauge.core.entries import Entry
+from worldgauge.core.errors import InputFailure
+from worldgauge.core.files import natural_key, write_json
+from worldgauge.engine.generation.interface import Generation, Job, Task, Work
+from worldgauge.worlds import wbench_hooks
+from worldgauge.worlds.navigation import Action, Perspective
+from worldgauge.worlds.protocols import Kind, Start
+from worldgauge.worlds.world import World
+
+log = logging.getLogger("worldgauge")
+
+
+class Settings(Entry):
+    turn_seconds: Annotated[float, Field(gt=0, le=600)] | None = None
+    """In place of each turn's own length, which is 4 s unless the case says otherwise."""
+
+    control: Kind | None = None
+    """Which of its controls steers a world that has several."""
+
+    export_only: bool = False
+    """Write every case's poses, actions and prompts, for a model that is run by other means."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseVideo(Task):
+    start: Start
+    actions: tuple[Action, ...]
+    kind: Kind | None
+    """None to make no video."""
+
+    mirrored: bool
+
+    def run(self, work: Work) -> Mapping[str, Any]:
+        if self.start.image is None:
+            raise InputFailure(f"the case has no initial_image, and no images/case_{self.id}.jpg")
+        notes = {}
+        if self.kind is not None:
+            video = work.folder / "videos" / f"{video_name(self.id)}.mp4"
+            filmed = work.world.follow(self.start, self.actions, video, self.kind)
+            notes = {"fps": filmed.fps, "turn_frames": list(filmed.bounds)}
+        for folder, content in self._exports().items():
+            write_json(work.folder / folder / f"case_{self.id}.json", content)
+        return notes
+
+    def preview(self, world: World) -> Mapping[str, Any]:
+        turns = [
+            {"prompt": prompt, "keys": action.keys, "seconds": action.seconds}
+            for action, prompt in zip(self.actions, self._prompts(), strict=True)
+        ]
+        shown = {"image": self.start.image, "control": self.kind, "turns": turns}
+        return shown | world.preview(self.start, self._prompts()[0], self.actions[0].seconds)
+
+    def _prompts(self) -> list[str]:
+        first, *later = (action.text for action in self.actions)
+        return [f"{self.start.prompt} {first}".strip(), *later]
+
+    def _exports(self) -> dict[str, Any]:
+        view, exports = self.start.perspective, {}
+        if self.kind in ("camera", None):
+            exports["poses"] = wbench_hooks.pose_input(self.actions, view, mirrored=self.mirrored)
+        if self.kind in ("action", "live", None):
+            exports["actions"] = wbench_hooks.action_input(self.actions, view)
+        if self.kind in ("text", None):
+            exports["prompts"] = {
+                "image": self.start.image_path.absolute(),
+                "perspective": view,
+                "prompt": {str(index): text for index, text in enumerate(self._prompts())},
+                **wbench_hooks.turn_input(self.actions),
+            }
+        return exports
+
+
+class WBenchGeneration(Generation[WBenchCase]):
+    def settings_model(self) -> type[BaseModel]:
+        return Settings
+
+    def cases(self, job: Job) -> Sequence[WBenchCase]:
+        job.world.require(*filter(None, [job.settings.control]), purpose="make WBench's videos")
+        cases = read_cases(job.options.data_folder())
+        if _split(job) == "full":
+            return cases
+        named = set(job.options.cases)
+        return [case for case in cases if case.is_navi or case.id in named]
+
+    def tasks(self, case: WBenchCase, job: Job) -> Iterable[Task]:
+        settings, corrected = job.settings, job.options.rules == "corrected"
+        kind = settings.control or job.world.kinds[0]
+        view: Perspective = "first_person" if kind == "text" else "third_person"
+        if case.perspective or corrected:
+            view = "third_person" if case.perspective == "third_person" else "first_person"
+        actions = actions_of(case, view, settings.turn_seconds, corrected=corrected)
+        for turn, action in zip(case.turns, actions, strict=True):
+            if turn.type == "navigation" and kind != "text" and not action.label:
+                known = read_action(turn.action, 1, corrected=True)
+                cure = " --rules corrected reads it." if known else ""
+                log.warning("Case %s: %r moves nothing.%s", case.id, turn.action, cure)
+        start = Start(
+            image=case.image and case.image.path,
+            caption=case.environment_prompt,
+            character=case.character_prompt,
+            view=case.perspective_prompt,
+            perspective=view,
+            seed=job.seed or 0,
+            seed_is_chosen=job.seed is not None,
+            case=case.id,
+        )
+        yield CaseVideo(
+            id=case.id,
+            start=start,
+            actions=actions,
+            kind=None if settings.export_only else kind,
+            mirrored=not corrected,
+        )
+
+    def summary_files(self, done: Mapping[str, Mapping[str, Any]], job: Job) -> Mapping[str, Any]:
+        filmed = {name: done[name] for name in sorted(done, key=natural_key) if done[name]}
+        if job.settings.export_only and not filmed:
+            return {}
+        rates = Counter(notes["fps"] for notes in filmed.values())
+        fps = rates.most_common(1)[0][0] if rates else job.world.fps
+        cases = {name: {"turn_frames": notes["turn_frames"]} for name, notes in filmed.items()}
+        return {"turns.json": {"fps": int(fps) if fps == int(fps) else fps, "cases": cases}}
+
+    def eval_arguments(self, job: Job) -> Sequence[str]:
+        return ("--split", "navi") if _split(job) == "navi" else ()
+
+
+def _split(job: Job) -> str:
+    """Events and switches can only be put in words, so other worlds get the navigation cases."""
+    kinds = [job.settings.control] if job.settings.control else job.world.kinds
+    return job.options.split or ("full" if "text" in kinds else "navi")
+
+
+GENERATION = WBenchGeneration()

@@ -1,0 +1,161 @@
+"""From `--world` and its settings to a `World`."""
+
+import inspect
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from worldgauge.core.errors import SetupError, WorldgaugeError, describe
+from worldgauge.core.plugins import entry_points, load_object, unknown
+from worldgauge.worlds.world import World
+
+
+class BuiltIn(NamedTuple):
+    target: str
+    summary: str
+    argument: str = ""
+    """The setting that the text after `NAME/` gives."""
+
+    preset: Mapping[str, str] = {}
+
+
+def _gateway(model: str) -> BuiltIn:
+    summary = f"{model} through the video gateway"
+    return BuiltIn("hosted.gateway:Gateway", summary, preset={"model": model})
+
+
+def _site(profile: str, title: str) -> BuiltIn:
+    summary = f"{title}, in a Chrome where you have signed in"
+    return BuiltIn("browser.world:BrowserWorld", summary, preset={"profile": profile})
+
+
+BUILT_IN = {
+    "sandbox": BuiltIn("sandbox.adapter:SandboxWorld", "The block world, with faults to order"),
+    "preview": BuiltIn("preview:Preview", "Warps the first image, to show what the keys ask for"),
+    "diffusers": BuiltIn("diffusers:Diffusers", "A Diffusers image-to-video pipeline", "model"),
+    "openrouter": BuiltIn("hosted.openrouter:OpenRouter", "An OpenRouter video model", "model"),
+    "gateway": BuiltIn("hosted.gateway:Gateway", "Any model of the video gateway", "model"),
+    "wan": _gateway("wan2.7-i2v"),
+    "kling": _gateway("kling-v3"),
+    "seedance": _gateway("seedance-1.5-i2v"),
+    "sana": BuiltIn("sana.world:Sana", "SANA-WM, from your checkout"),
+    "command": BuiltIn("command:Command", "Any command-line program"),
+    "browser": BuiltIn("browser.world:BrowserWorld", "A site that a profile describes", "profile"),
+    "genie3": _site("genie3", "Genie 3"),
+    "happyoyster": _site("happyoyster", "HappyOyster"),
+    "hyworld2": _site("hyworld2", "HY-World2"),
+}
+
+
+@dataclass(frozen=True)
+class WorldSpec:
+    """All that another process needs to make the same world."""
+
+    world: Any
+    """A name, `path/to/file.py:Name` or `module:Name`; or else a class or an adapter itself."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    published: bool = True
+
+    @property
+    def is_instance(self) -> bool:
+        return not isinstance(self.world, str | type)
+
+    def open(self) -> World:
+        """Make the adapter, but do not call its `load`."""
+        name, maker, preset = self._find()
+        if isinstance(maker, type) or inspect.isfunction(maker):
+            maker = _construct(name, maker, {**preset, **self.settings})
+        elif self.settings:
+            raise SetupError(f"The world {name} is already made, so it takes no settings.")
+        return World(maker, name, published=self.published)
+
+    def _find(self) -> tuple[str, Any, Mapping[str, str]]:
+        spec = self.world
+        if not isinstance(spec, str):
+            return (spec if isinstance(spec, type) else type(spec)).__name__, spec, {}
+        name, _, argument = spec.partition("/")
+        if name.lower() in BUILT_IN and ".py:" not in spec:
+            entry = BUILT_IN[name.lower()]
+            if argument and not entry.argument:
+                raise SetupError(f"The world {name} takes nothing after a slash. Leave it out.")
+            preset = {**entry.preset, **({entry.argument: argument} if argument else {})}
+            return spec, load_object(f"worldgauge.worlds.{entry.target}"), preset
+        if ":" in spec:
+            # As with `python -m`, a module may lie in the working directory, or import from it.
+            if (here := str(Path.cwd())) not in sys.path:
+                sys.path.append(here)
+            return spec.rpartition(":")[2], load_object(spec), {}
+        installed = entry_points("worlds")
+        if spec in installed:
+            return spec, load_object(installed[spec]), {}
+        if spec.endswith(".py"):
+            raise SetupError(f"--world {spec} names no class. Add it, as in {spec}:MyModel.")
+        raise unknown("world", spec, [*BUILT_IN, *installed, "file.py:Name"])
+
+
+def _construct(name: str, maker: Any, settings: Mapping[str, Any]) -> Any:
+    try:
+        parameters = inspect.signature(maker, eval_str=True).parameters
+    except (NameError, AttributeError, TypeError):
+        parameters = inspect.signature(maker).parameters
+    named = {k: p for k, p in parameters.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    for key in settings:
+        if key not in named and not takes_any:
+            if not named:
+                raise SetupError(f"The world {name} takes no setting {key!r}. Leave it out.")
+            raise unknown(f"{name} setting", key, named)
+    arguments = {key: _typed(key, value, named.get(key)) for key, value in settings.items()}
+    for key, parameter in named.items():
+        if key not in arguments and parameter.default is parameter.empty:
+            # WBench's base classes ask for nothing else.
+            if key != "model_name":
+                raise SetupError(f"The world {name} needs a setting. Add --world-set {key}=...")
+            arguments[key] = name
+    try:
+        return maker(**arguments)
+    except WorldgaugeError:
+        raise
+    except Exception as error:
+        raise SetupError(f"Making the world {name} failed with {describe(error)}") from error
+
+
+def _typed(key: str, value: Any, parameter: inspect.Parameter | None) -> Any:
+    """Text from the command line, as the parameter's annotation or its default's type asks."""
+    from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+    if not isinstance(value, str):
+        return value
+    wanted: Any = None
+    if parameter is not None:
+        if parameter.annotation is not parameter.empty:
+            wanted = parameter.annotation
+        elif parameter.default not in (None, parameter.empty):
+            wanted = type(parameter.default)
+    if wanted is None or wanted is Any or isinstance(wanted, str):
+        return _guessed(value)
+    try:
+        adapter = TypeAdapter(wanted)
+    except PydanticUserError:
+        return value
+    for reading in (value, _guessed(value)):
+        try:
+            typed = adapter.validate_python(reading)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"]
+        else:
+            return typed.expanduser() if isinstance(typed, Path) else typed
+    raise SetupError(f"--world-set {key} is wrong: {problem}.")
+
+
+def _guessed(text: str) -> Any:
+    import json
+
+    try:
+        return json.loads(text)
+    except ValueError:
+        return os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111
