@@ -88,6 +88,7 @@ def test_any_string_survives_inside_json(note):
         ("<think>Answer: yes</think>Answer：no", "no"),
         ("I think the answer is no.", "no"),
         ("Yes, it does", "yes"),
+        ("Answer: Yes, no doubt", "yes"),
         ("The door stays shut.\nNo", "no"),
         ('{"reason": "shut", "answer": "No"}', "no"),
     ],
@@ -104,6 +105,9 @@ def test_a_labelled_choice(reply, answer):
         "Answer: not sure",
         "Answer: yes or no",
         "Answer: yes/no",
+        "Answer: yes, or no",
+        "yes, no",
+        "Yes\nNo",
         "Answer: No idea",
         "Answer: Yesterday",
         "No video was attached.",
@@ -141,6 +145,7 @@ def test_a_labelled_number(reply):
         "Score: 2.5",
         "Score: 0-3",
         "Score: 2 or 3",
+        "Score: 0, 1, 2 or 3",
         "Score: 2/10",
         "Score: N/A",
         "Reason: 1 arm clips",
@@ -154,6 +159,15 @@ def test_a_labelled_number(reply):
 def test_a_stray_or_impossible_number_is_no_answer(reply):
     with pytest.raises(InvalidAnswer):
         Rating.read(reply)
+
+
+def test_a_small_models_echo_of_the_grades_is_not_the_first_of_them():
+    class Graded(LinesAnswer):
+        grade: Literal["bad", "poor", "fair", "good", "perfect"]
+
+    assert Graded.read("Good, perfect in places").grade == "good"
+    with pytest.raises(InvalidAnswer):
+        Graded.read(" perfect, good, fair, poor, or bad")
 
 
 def test_lines_of_every_kind():

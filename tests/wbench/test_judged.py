@@ -1,6 +1,7 @@
 """WBench's judged metrics through the engine, against a judge on loopback."""
 
 import json
+import threading
 
 import pytest
 from support.judge_media import decode
@@ -237,6 +238,21 @@ def test_resuming_pays_only_for_what_is_missing(tmp_path, interruption):
         run = bench.run(server.options())
     assert len(server.calls) == CALLS_FOR_EVERY_KIND - 8
     assert [record.value for record in run.records] == [1.0] * 7
+
+
+def test_answers_in_flight_when_the_quota_runs_out_are_not_bought_twice(tmp_path):
+    together = threading.Barrier(4, timeout=60)
+
+    def reply(call):
+        together.wait()
+        return approving(call) if call.number else Failure(402)
+
+    bench, metrics = Bench(tmp_path), ("event_edit_adherence",)
+    with JudgeServer(reply, latency=0.5) as server, pytest.raises(SetupError, match="quota"):
+        bench.run(server.options(concurrency=4), metrics)
+    with JudgeServer(approving) as server:
+        bench.run(server.options(), metrics)
+    assert len(server.calls) == 5 - 3
 
 
 def test_the_unscored_camera_question_blocks_nothing(tmp_path):

@@ -177,8 +177,10 @@ def _unlabelled(text: str, name: str, field: Schema, *, others_labelled: bool) -
     text = parsing.plain(text)
     mention = parsing.text_after(text, name) or ""
     if words := _words(field):
-        places = (mention, text, text.rpartition("\n")[2])
-        return next(filter(None, (parsing.leading_choice(place, words) for place in places)), None)
+        if found := parsing.leading_choice(mention, words):
+            return found
+        chosen = [parsing.leading_choice(line, words) for line in text.split("\n")]
+        return (chosen[0] or chosen[-1]) if len(set(chosen) - {None}) == 1 else None
     if _is_numeric(field):
         return _number(mention or parsing.awarded_number(text) or "", field)
     return None if others_labelled else text or None

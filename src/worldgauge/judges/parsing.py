@@ -16,7 +16,7 @@ _EMPHASIS = re.compile(r"```\w*|[*`]+|(?<!\w)_+|_+(?!\w)")
 _CLAUSE_END = r"[\"'\])>]*[ \t]*(?:$|[\n.,;:!(\u2013\u2014\u3002\uff0c]|- |because\b)"
 _NUMBER = r"-?\d{1,12}(?:\.\d+)?(?![\d.]?\d)"
 _OUT_OF = r" *(?:/|out of) *"
-_SECOND_GUESS = r"[-\u2013,]\d| +(?:or|to) +\d| *[-\u2013|] *\d+\W*$"
+_SECOND_GUESS = r"[-\u2013,]\d|,? +(?:or|to) +\d| *[-\u2013|,] *\d+(?:\W*$|,| or )"
 _AWARDING = r".*\b(?:give|rate|award|grade) (?:it|this)(?: video| clip)? (?:an? )?"
 
 
@@ -94,11 +94,17 @@ def text_after(text: str, label: str) -> str | None:
 def leading_choice(value: str, choices: Iterable[str]) -> str | None:
     """The choice that a value opens with, set apart from what follows by punctuation.
 
-    `No, it stays` gives `no`. `No idea` and an echo of the options, `yes/no`, give nothing.
+    `No, it stays` gives `no`. `No idea` gives nothing, and nor does an echo of the options, such as
+    `yes/no` or `good, fair or poor`.
     """
-    for choice in sorted(choices, key=len, reverse=True):
-        if re.match(rf"\W*{re.escape(choice)}(?:{_CLAUSE_END})", value, re.IGNORECASE):
-            return choice
+    spellings = {choice: re.escape(choice) for choice in sorted(choices, key=len, reverse=True)}
+    for choice, spelling in spellings.items():
+        if match := re.match(rf"\W*{spelling}(?={_CLAUSE_END})", value, re.IGNORECASE):
+            others = "|".join(other for other in spellings.values() if other != spelling)
+            echo = rf"\W*(?:or )?(?:{others})(?:{_CLAUSE_END}| or )"
+            return (
+                None if others and re.match(echo, value[match.end() :], re.IGNORECASE) else choice
+            )
     return None
 
 
