@@ -179,7 +179,7 @@ def test_megasams_scripts_run_in_turn_and_keep_their_networks(environment, monke
     monkeypatch.setenv("WORLDGAUGE_MEGASAM_DIR", str(checkout))
 
     tracker, frames = load(wbench.MEGASAM), np.zeros((4, 8, 8, 3), np.uint8)
-    for count in (3, 2):
+    for count in (3, 3):
         path = run_session(tracker.start(30, 2), frames[:count])
         np.testing.assert_array_equal(path.cam_c2w, [np.eye(4)] * count)
     with pytest.raises(ModelFailure, match="poses for 3 of 4 frames"):

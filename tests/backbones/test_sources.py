@@ -8,12 +8,14 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.hub_server import serve_hub
 
 from worldgauge.core.errors import Skipped
 from worldgauge.core.hub import HubWeights, holds
 from worldgauge.perception.sources import checkpoints
 from worldgauge.perception.sources.checkpoints import Checkpoint
 from worldgauge.perception.sources.environments import Packages
+from worldgauge.perception.sources.web import WebCheckpoint
 
 RAFT = Checkpoint("raft/raft-things.pth", "", 21)
 
@@ -108,3 +110,18 @@ def test_the_catalog_imports_no_model_library():
         "all(); assert not {'torch', 'cv2', 'transformers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_plain_download_is_kept_only_when_it_arrives():
+    with serve_hub({"owner/name": {"model.pth": b"weights"}}) as (address, sent):
+        folder = f"{address}/owner/name/resolve/main"
+        missing = WebCheckpoint("missing.pth", "", 0, repository=f"{folder}/missing.pth")
+        with pytest.raises(Skipped, match="404"):
+            missing.fetch()
+        with pytest.raises(Skipped, match="WORLDGAUGE_WEIGHTS"):
+            missing.locate(download=True)
+        weights = WebCheckpoint("model.pth", "", 0, repository=f"{folder}/model.pth")
+        with ThreadPoolExecutor(3) as threads:
+            list(threads.map(WebCheckpoint.fetch, [weights] * 3))
+    assert sent == ["model.pth"]
+    assert weights.locate(download=False).path.read_bytes() == b"weights"

@@ -33,7 +33,7 @@ def holds(folder: Path, patterns: Sequence[str]) -> bool:
 
 
 def _has_shards(file: Path) -> bool:
-    if not file.name.endswith(".safetensors.index.json"):
+    if not file.name.endswith(".index.json"):
         return True
     try:
         shards = set(json.loads(file.read_bytes())["weight_map"].values())

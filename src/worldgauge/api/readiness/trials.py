@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from worldgauge.api.readiness.doctor import Finding
-from worldgauge.core.arrays import Frame
+from worldgauge.core.arrays import Frame, Mask
 from worldgauge.core.backbones import Backbone
 from worldgauge.core.errors import InfrastructureFailure, Unscored, describe
 from worldgauge.engine.workers.models import Models
 from worldgauge.perception.catalog import find_backbone
 from worldgauge.perception.protocols import Session
+from worldgauge.perception.story_protocols import Detection, Query
 from worldgauge.video.source import ArrayVideo
 from worldgauge.worlds.sandbox import Rollout, rollout
 
@@ -50,10 +51,13 @@ def _interpolation(model: Any) -> str:
     return _numbers(np.abs(model.between([before], [after])[0] - middle.astype(float)), "error")
 
 
+def _overlap(mask: Mask, index: int) -> str:
+    truth = _clip().masks()[index]
+    return _numbers((mask & truth).sum() / (mask | truth).sum(), "overlap with the true mask")
+
+
 def _masks(model: Any) -> str:
-    truth = _clip().masks()
-    (mask,) = model.start(*_frames(0), truth[0]).follow(_frames(2))
-    return _numbers((mask & truth[2]).sum() / (mask | truth[2]).sum(), "overlap with the true mask")
+    return _overlap(model.start(*_frames(0), _clip().masks()[0]).follow(_frames(2))[0], 2)
 
 
 def _poses(model: Any) -> str:
@@ -65,6 +69,32 @@ def _depth(model: Any) -> str:
     tracker = Models().get(find_backbone("feature-tracker"))
     path, indices = _played(tracker.start(FPS, 1), _frames()), (0, 8, 16)
     return _numbers(model.estimate(_frames(*indices), indices, path).depth, "mean depth")
+
+
+def _whole_clip(model: Any) -> Any:
+    return _played(model.start(len(_frames())), _frames())
+
+
+def _action(model: Any) -> str:
+    actions = _whole_clip(model)
+    best = actions.probabilities.argmax()
+    return _numbers(actions.probabilities[best], f"chance of {actions.labels[best]}")
+
+
+def _subject_box() -> tuple[int, int, int, int]:
+    y, x = np.nonzero(_clip().masks()[0])
+    return int(x.min()), int(y.min()), int(x.max()), int(y.max())
+
+
+def _erasure(model: Any) -> str:
+    erased = model.erase(*_frames(0), [Detection(0, _subject_box(), 1.0)])
+    return _numbers((erased != _frames(0)[0]).any(axis=2), "share of pixels changed")
+
+
+def _prompted_mask(model: Any) -> str:
+    x0, y0, x1, y1 = box = _subject_box()
+    masks = model.masks(*_frames(0), box, ((x0 + x1) // 2, (y0 + y1) // 2))
+    return _overlap(max(masks, key=lambda pair: pair[1])[0], 0)
 
 
 TRIALS: dict[str, Callable[[Any], str]] = {
@@ -79,6 +109,14 @@ TRIALS: dict[str, Callable[[Any], str]] = {
     "PerceptualDistance": lambda m: _numbers(m.distances(*_frames(0), _frames(-1)), "distance"),
     "CameraTracker": _poses,
     "DepthEstimator": _depth,
+    "ClipScorer": lambda model: _numbers(_whole_clip(model), "rating"),
+    "PromptScorer": lambda model: _numbers(
+        model.match(_frames(0), "a person"), "chance of a person"
+    ),
+    "Detector": lambda model: f"people found {len(model.find(*_frames(0), [Query('person')]))}",
+    "Eraser": _erasure,
+    "ActionRecogniser": _action,
+    "PromptedMasker": _prompted_mask,
 }
 
 

@@ -2,7 +2,7 @@
 
 from worldgauge.core.backbones import Backbone
 from worldgauge.perception import protocols
-from worldgauge.perception.sources.checkpoints import SHARDED, Checkpoint
+from worldgauge.perception.sources.checkpoints import SHARDED, Checkpoint, mirrored
 from worldgauge.perception.sources.environments import Checkout, Interpreter, Packages
 from worldgauge.perception.sources.settings import Service, Wording
 
@@ -14,7 +14,6 @@ _TORCHVISION = ("torch", "torchvision")
 _WHOLE = ("config.json", "model.safetensors")
 
 PYIQA = Packages("pyiqa", "PolyForm-Noncommercial-1.0.0", 8, ("pyiqa==0.1.16",))
-RAFT_THINGS = Checkpoint("raft/raft-things.pth", "BSD-3-Clause", 21)
 
 CLIP_L14_AESTHETIC: Backbone[protocols.FrameScorer] = Backbone(
     "clip-l14-aesthetic",
@@ -72,7 +71,7 @@ RAFT: Backbone[protocols.OpticalFlow] = Backbone(
     "OpticalFlow",
     f"{_MODELS}.raft:Raft",
     "RAFT trained on FlyingThings3D",
-    weights=(RAFT_THINGS,),
+    weights=(Checkpoint("raft/raft-things.pth", "BSD-3-Clause", 21),),
     requires=_TORCHVISION,
 )
 AMT_S: Backbone[protocols.FrameInterpolator] = Backbone(
@@ -130,8 +129,8 @@ HPSV3: Backbone[protocols.FrameScorer] = Backbone(
     weights=(
         Packages("hpsv3", "MIT", 1, ("hpsv3==1.0.0",)),
         Checkpoint("HPSv3/HPSv3.safetensors", "Apache-2.0", 16600),
-        Checkpoint(
-            "Qwen2-VL-7B-Instruct",
+        mirrored(
+            "Qwen/Qwen2-VL-7B-Instruct",
             "Apache-2.0",
             8,
             (
@@ -141,8 +140,6 @@ HPSV3: Backbone[protocols.FrameScorer] = Backbone(
                 "tokenizer.json",
                 "tokenizer_config.json",
             ),
-            repository="Qwen/Qwen2-VL-7B-Instruct",
-            there="",
         ),
     ),
     requires=_TRANSFORMERS,
@@ -153,13 +150,11 @@ SAM2_BASE_PLUS: Backbone[protocols.MaskTracker] = Backbone(
     f"{_MODELS}.sam2_video:Sam2Tracker",
     "SAM 2.1 Hiera base-plus's video predictor",
     weights=(
-        Checkpoint(
-            "sam2.1-hiera-base-plus",
+        mirrored(
+            "facebook/sam2.1-hiera-base-plus",
             "Apache-2.0",
             324,
             _WHOLE,
-            repository="facebook/sam2.1-hiera-base-plus",
-            there="",
         ),
     ),
     requires=_TRANSFORMERS,

@@ -4,7 +4,6 @@ Its package pins an old transformers and needs DeepSpeed, so only its instructio
 there. The network runs on our own transformers.
 """
 
-import ast
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,33 +17,23 @@ from worldgauge.core.arrays import Floats, Frame
 from worldgauge.core.backbones import Loading
 from worldgauge.perception.models.networks import (
     Batches,
-    damaged,
     fill,
     large_model_dtype,
     pretrained_from,
     read_checkpoint,
     renamed,
 )
+from worldgauge.perception.models.published_texts import published_texts
 
 REWARD_TOKEN = "<|Reward|>"
 CELL, CELLS = 28, 256
 
 
 def read_instruction(package: Path) -> str:
-    """The wording that the model was trained with, parsed from the package and never imported."""
-    inside = "hpsv3/dataset/data_collator_qwen.py"
-    installed = package.parent.parent.glob(f"lib/python*/site-packages/{inside}")
-    file = package / inside if package.is_dir() else next(installed, package / inside)
-    try:
-        constants = {
-            ast.unparse(node.targets[0]): str(node.value.value)
-            for node in ast.parse(file.read_bytes()).body
-            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
-        }
-        text = constants["INSTRUCTION"].format(text_prompt="")
-        return text + constants["prompt_with_special_token"]
-    except (OSError, KeyError, SyntaxError):
-        raise damaged(file, "it does not hold HPSv3's instruction") from None
+    """The wording that the model was trained with."""
+    source = "hpsv3/dataset/data_collator_qwen.py"
+    body, ending = published_texts(package, source, "INSTRUCTION", "prompt_with_special_token")
+    return body.format(text_prompt="") + ending
 
 
 def fitted(frame: Frame) -> Image.Image:

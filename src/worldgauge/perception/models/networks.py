@@ -1,5 +1,6 @@
 """What every torch backbone shares: precision, strict loading, and batches that fit in memory."""
 
+import argparse
 import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -14,6 +16,16 @@ from safetensors.torch import load_file
 from worldgauge.core.errors import InfrastructureFailure, describe
 
 T = TypeVar("T")
+
+_SCALAR = np.float64(0).__reduce__()[0]
+_PLAIN_DATA = [
+    argparse.Namespace,
+    _SCALAR,
+    (_SCALAR, "numpy.core.multiarray.scalar"),
+    np.dtype,
+    *(type(np.dtype(code)) for code in ("f4", "f8", "i8")),
+]
+"""What training scripts save beside the weights: their arguments and a few numbers."""
 
 
 def fast_dtype(device: str) -> torch.dtype:
@@ -63,7 +75,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         if path.suffix == ".safetensors":
             return dict(load_file(path))
-        content = torch.load(path, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals(_PLAIN_DATA):
+            content = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:
         raise damaged(path, "it holds something other than tensors") from None
     except (OSError, EOFError, RuntimeError, SafetensorError) as error:
@@ -71,7 +84,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if not isinstance(content, Mapping):
         raise damaged(path, "it holds no named tensors")
     # Training scripts wrap the weights, and DataParallel prefixes their names.
-    for wrapper in ("state_dict", "model_state_dict"):
+    for wrapper in ("state_dict_ema", "state_dict", "model_state_dict"):
         content = content.get(wrapper, content)
     return {name.removeprefix("module."): value for name, value in content.items()}
 

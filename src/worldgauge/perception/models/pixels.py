@@ -27,10 +27,10 @@ def upload(frames: Sequence[Frame], device: str) -> torch.Tensor:
 
 
 def resize(images: torch.Tensor, height: int, width: int, mode: str = "bicubic") -> torch.Tensor:
-    """Bytes to bytes, as Pillow resizes them: antialiased, and rounded after each axis."""
+    """As Pillow resizes: antialiased, with bytes rounded after each axis."""
     if images.shape[-2:] == (height, width):
         return images
-    if images.device.type == "cpu":
+    if images.device.type == "cpu" or images.is_floating_point():
         return interpolate(images, (height, width), mode=mode, antialias=True)
     return resize_in_floats(images, height, width, mode)
 
@@ -62,12 +62,17 @@ class Square:
     floor_crop: bool = False
     """With an odd margin, transformers rounds the crop's offset down, and torchvision to even."""
 
+    rounded: bool = True
+    """False where the reference resizes a float tensor instead of a picture."""
+
     def __call__(self, frames: Sequence[Frame], device: str) -> torch.Tensor:
         runs = groupby(frames, key=lambda frame: frame.shape)
         squares = [self._fit(upload(list(run), device)) for _, run in runs]
         return normalise(torch.cat(squares), self.statistics)
 
     def _fit(self, images: torch.Tensor) -> torch.Tensor:
+        if not self.rounded:
+            images = images.float()
         if self.short_side is None:
             return resize(images, self.side, self.side, self.mode)
         shortest = min(images.shape[-2:])

@@ -82,7 +82,12 @@ class Checkpoint(Fetchable):
                 raise Skipped(f"{variable} is {root}, which is not a folder: correct or unset it")
             if root and (found := self._at(root / self.name)):
                 return found
-        return self._downloaded()
+        if found := self._downloaded():
+            return found
+        raise NotFetched(
+            f"{self.name} is not here: run `worldgauge fetch --profile reference`, or set "
+            f"{FOLDER_VARIABLES[self.repository == WBENCH_REPOSITORY]} to a folder that holds it"
+        )
 
     def fetch(self) -> None:
         self._hub.fetch()
@@ -94,16 +99,11 @@ class Checkpoint(Fetchable):
             return None
         return Located(path, revision_of(f for pattern in self.files for f in path.glob(pattern)))
 
-    def _downloaded(self) -> Located:
-        try:
+    def _downloaded(self) -> Located | None:
+        with suppress(Skipped):
             snapshot = self._hub.locate(download=False)
-        except Skipped:
-            raise NotFetched(
-                f"{self.name} is not here: run `worldgauge fetch --profile reference`, "
-                f"or set {FOLDER_VARIABLES[self.repository == WBENCH_REPOSITORY]} to a folder "
-                "that holds it"
-            ) from None
-        return Located(snapshot.path / self._there, snapshot.revision)
+            return Located(snapshot.path / self._there, snapshot.revision)
+        return None
 
     @property
     def _there(self) -> str:
@@ -116,3 +116,8 @@ class Checkpoint(Fetchable):
         return HubWeights(
             self.repository, self.licence, self.megabytes, files, False, self.repo_type
         )
+
+
+def mirrored(repository: str, licence: str, megabytes: int, files: tuple[str, ...]) -> Checkpoint:
+    """A whole repository, which a weights folder holds under the last part of its name."""
+    return Checkpoint(repository.split("/")[1], licence, megabytes, files, repository, there="")

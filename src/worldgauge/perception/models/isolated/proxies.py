@@ -13,6 +13,8 @@ from worldgauge.core.errors import ModelFailure
 from worldgauge.perception.models.isolated.worker import Worker
 from worldgauge.perception.protocols import CameraPath, DepthMaps
 
+FEWEST_FRAMES = 3
+
 
 class Musiq:
     def __init__(self, loading: Loading) -> None:
@@ -45,6 +47,10 @@ class FramesOnDisk:
 
     def finish(self) -> CameraPath:
         with self._folder as folder:
+            if self._count < FEWEST_FRAMES:
+                raise ModelFailure(
+                    f"the video is too short: it gives under {FEWEST_FRAMES} samples"
+                )
             return self._solve(Path(folder), self._count)
 
 
@@ -92,3 +98,20 @@ class PoseScript:
 
 def load_megasam(loading: Loading) -> PoseScript:
     return PoseScript(loading, "megasam.py", ".jpg")
+
+
+def load_monst3r(loading: Loading) -> PoseScript:
+    return PoseScript(loading, "monst3r.py", ".png")
+
+
+class VggFace:
+    FEATURES = 4096
+
+    def __init__(self, loading: Loading) -> None:
+        self._worker = Worker(loading, "vgg_face.py")
+
+    def embed(self, frames: Sequence[Frame]) -> Floats:
+        return np.reshape(self._worker.map("embed", frames), (-1, self.FEATURES))
+
+    def embed_faces(self, frame: Frame) -> Floats:
+        return np.reshape(self._worker.call("embed_faces", frame), (-1, self.FEATURES))

@@ -1,0 +1,218 @@
+"""MSVBench's own backbones, beyond those that it shares with WBench."""
+
+from worldgauge.core.backbones import Backbone
+from worldgauge.perception import protocols, story_protocols
+from worldgauge.perception.catalog.wbench import PYIQA
+from worldgauge.perception.sources.checkpoints import Checkpoint, mirrored
+from worldgauge.perception.sources.environments import Checkout, Interpreter, Packages
+from worldgauge.perception.sources.web import WebCheckpoint
+
+_MODELS = "worldgauge.perception.models"
+_PROXIES = f"{_MODELS}.isolated.proxies"
+_TIMM = ("torch", "timm")
+_TRANSFORMERS = ("torch", "torchvision", "transformers")
+_WHOLE = ("config.json", "model.safetensors")
+_PICKLED = ("config.json", "pytorch_model.bin")
+_VIDEOMAE = "vit-base-p16_videomaev2-vit-g-dist-k710-pre_16x4x1_kinetics-400"
+
+DOVER: Backbone[story_protocols.ClipScorer] = Backbone(
+    "dover",
+    "ClipScorer",
+    f"{_MODELS}.dover:Dover",
+    "DOVER's fused technical and aesthetic rating, from your own checkout",
+    weights=(
+        Packages("dover", "MIT", 1, ("einops==0.8.2",)),
+        Checkout(
+            "dover",
+            "S-Lab-1.0 (non-commercial)",
+            0,
+            "https://github.com/VQAssessment/DOVER",
+            ("dover.yml", "dover/models/*.py"),
+        ),
+        Checkpoint("DOVER.pth", "S-Lab-1.0 (non-commercial)", 240, repository="teowu/DOVER"),
+    ),
+    requires=_TIMM,
+)
+MUSIQ_SPAQ: Backbone[protocols.FrameScorer] = Backbone(
+    "musiq-spaq",
+    "FrameScorer",
+    f"{_PROXIES}:Musiq",
+    "MUSIQ trained on SPAQ",
+    weights=(
+        PYIQA,
+        Checkpoint(
+            "musiq_spaq_ckpt-358bb6af.pth",
+            "Apache-2.0",
+            109,
+            repository="chaofengc/IQA-PyTorch-Weights",
+        ),
+    ),
+    requires=("torch", "torchvision"),
+)
+CSD: Backbone[protocols.ImageEmbedder] = Backbone(
+    "csd",
+    "ImageEmbedder",
+    f"{_MODELS}.csd:load_embedder",
+    "CSD ViT-L/14's style descriptor",
+    weights=(
+        Checkpoint(
+            "CSD-ViT-L/pytorch_model.bin",
+            "CC-BY-4.0",
+            2438,
+            repository="tomg-group-umd/CSD-ViT-L",
+            there="pytorch_model.bin",
+        ),
+    ),
+    requires=_TIMM,
+)
+VQASCORE: Backbone[story_protocols.PromptScorer] = Backbone(
+    "vqascore",
+    "PromptScorer",
+    f"{_MODELS}.vqascore:VqaScore",
+    "VQAScore with CLIP-FlanT5-XXL",
+    weights=(
+        Packages("t2v-metrics", "Apache-2.0", 1, ("t2v-metrics==1.2",)),
+        mirrored(
+            "zhiqiulin/clip-flant5-xxl",
+            "Apache-2.0",
+            23000,
+            ("config.json", "pytorch_model.bin.index.json", "pytorch_model*.bin"),
+        ),
+        mirrored("openai/clip-vit-large-patch14-336", "MIT", 1712, _PICKLED),
+        Checkpoint(
+            "flan-t5-xxl/tokenizer.json",
+            "Apache-2.0",
+            2,
+            repository="google/flan-t5-xxl",
+            there="tokenizer.json",
+        ),
+    ),
+    requires=_TRANSFORMERS,
+)
+KALM: Backbone[protocols.TextEmbedder] = Backbone(
+    "kalm",
+    "TextEmbedder",
+    f"{_MODELS}.text_encoders:Kalm",
+    "KaLM-embedding multilingual mini v2",
+    weights=(
+        mirrored(
+            "HIT-TMG/KaLM-embedding-multilingual-mini-instruct-v2",
+            "Apache-2.0",
+            2000,
+            (*_WHOLE, "tokenizer.json"),
+        ),
+    ),
+    requires=_TRANSFORMERS,
+)
+CLIP_B32_TEXT: Backbone[protocols.TextEmbedder] = Backbone(
+    "clip-b32-text",
+    "TextEmbedder",
+    f"{_MODELS}.text_encoders:ClipText",
+    "CLIP ViT-B/32's text embedding",
+    weights=(mirrored("openai/clip-vit-base-patch32", "MIT", 607, (*_PICKLED, "tokenizer.json")),),
+    requires=_TRANSFORMERS,
+)
+GROUNDED_SAM: Backbone[story_protocols.Detector] = Backbone(
+    "grounding-dino-sam",
+    "Detector",
+    f"{_MODELS}.grounded_sam:GroundedSam",
+    "Grounding DINO Swin-T's boxes, tightened by SAM ViT-B",
+    weights=(
+        mirrored(
+            "IDEA-Research/grounding-dino-tiny",
+            "Apache-2.0",
+            690,
+            (*_WHOLE, "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json"),
+        ),
+        mirrored("facebook/sam-vit-base", "Apache-2.0", 375, _WHOLE),
+    ),
+    requires=_TRANSFORMERS,
+)
+
+
+def _identity(subject: str, *files: str) -> Backbone[protocols.ImageEmbedder]:
+    archive = Checkpoint(
+        files[0],
+        "see MrSunshy/MSVBench",
+        400,
+        repository="MrSunshy/MSVBench",
+        there="ConsistencyEvalModels.zip",
+        repo_type="dataset",
+    )
+    return Backbone(
+        f"inceptionnext-{subject.replace(' ', '-')}",
+        "ImageEmbedder",
+        f"{_MODELS}.inceptionnext:load_embedder",
+        f"MSVBench's InceptionNeXt-T for a {subject}",
+        weights=(archive,),
+        requires=_TIMM,
+        options=(("members", files),),
+    )
+
+
+CARTOON_CHARACTER = _identity("cartoon character", "cartooncharacter.pth")
+CARTOON_FACE = _identity("cartoon face", "cartoonface.pth")
+# MSVBench's code asks for the first name, and its README unpacks the second.
+REAL_CHARACTER = _identity("real character", "realcharacter.pth", "model_best.pth")
+
+DEEPFACE: Backbone[story_protocols.FaceEmbedder] = Backbone(
+    "deepface",
+    "ImageEmbedder",
+    f"{_PROXIES}:VggFace",
+    "DeepFace's VGG-Face, on faces that OpenCV finds",
+    weights=(
+        Packages(
+            "deepface",
+            "MIT",
+            900,
+            ("deepface==0.0.93", "tensorflow==2.20.0", "tf-keras==2.20.1", "opencv-python<5"),
+            standalone=True,
+        ),
+        WebCheckpoint(
+            "vgg_face_weights.h5",
+            "CC-BY-NC-4.0",
+            580,
+            repository="https://github.com/serengil/deepface_models/releases/download/v1.0/"
+            "vgg_face_weights.h5",
+        ),
+    ),
+)
+VIDEOMAE_V2: Backbone[story_protocols.ActionRecogniser] = Backbone(
+    "videomae-v2",
+    "ActionRecogniser",
+    f"{_MODELS}.videomae:VideoMae",
+    "VideoMAE V2 ViT-B on Kinetics-400",
+    weights=(
+        WebCheckpoint(
+            f"{_VIDEOMAE}_20230510-3e7f93b2.pth",
+            "Apache-2.0",
+            174,
+            repository="https://download.openmmlab.com/mmaction/v1.0/recognition/videomaev2/"
+            f"{_VIDEOMAE}/{_VIDEOMAE}_20230510-3e7f93b2.pth",
+        ),
+    ),
+    requires=(*_TRANSFORMERS, "timm"),
+)
+MONST3R: Backbone[protocols.CameraTracker] = Backbone(
+    "monst3r",
+    "CameraTracker",
+    f"{_PROXIES}:load_monst3r",
+    "MonST3R, from your own checkout and environment",
+    weights=(
+        Interpreter("monst3r", "", 0, "pass --backbone poses=da3-poses"),
+        Checkout(
+            "monst3r",
+            "CC-BY-NC-SA-4.0",
+            0,
+            "https://github.com/Junyi42/monst3r",
+            ("dust3r/*.py", "dust3r/cloud_opt/*.py", "croco/models/*.py"),
+        ),
+        mirrored(
+            "Junyi42/MonST3R_PO-TA-S-W_ViTLarge_BaseDecoder_512_dpt",
+            "CC-BY-NC-SA-4.0",
+            2285,
+            _WHOLE,
+        ),
+    ),
+    requires=("torch",),
+)
