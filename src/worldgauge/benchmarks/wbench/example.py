@@ -38,6 +38,7 @@ _SCRIPTS = {
     # An orbit has parallax, a subject and a return to the start, so most metrics apply to it.
     "orbit": _Script("third_person", _navigation("left", "right")),
     "walk": _Script("first_person", _navigation("W", "right", "D", "A"), 100),
+    "stroll": _Script("first_person", _navigation("W", "S")),
     "story": _Script(
         "third_person",
         (
@@ -71,6 +72,8 @@ class WBenchExample(Example):
         _on_the_orbit("ignored_keys", "navigation_trajectory"),
         _on_the_orbit("drift", "navigation_trajectory"),
         Probe(IGNORED_PROMPTS, _PROMPTED, ("story",)),
+        # An orbit's own change of background would drown this fault.
+        Probe("changing_scene", ("background_consistency",), ("stroll",)),
         _on_the_orbit("cuts", "segment_continuity"),
         _on_the_orbit("wandering_subject", "perspective_consistency"),
         _on_the_orbit("changing_subject", "subject_consistency", "subject_adherence"),
@@ -79,7 +82,6 @@ class WBenchExample(Example):
         ),
         _on_the_orbit(
             "forgotten_scene",
-            "background_consistency",
             "spatial_consistency",
             "gated_spatial_consistency",
             "scene_adherence",

@@ -1,6 +1,5 @@
 """The built-in faults: ways in which world models go wrong, each from none (0) to blatant (1)."""
 
-import itertools
 import math
 from dataclasses import replace
 
@@ -12,9 +11,9 @@ from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.camera import turn
 from worldgauge.worlds.sandbox.entities import Box, Entity
 from worldgauge.worlds.sandbox.fault import Fault, Moment
-from worldgauge.worlds.sandbox.landscape import landscape
 from worldgauge.worlds.sandbox.player import Control
-from worldgauge.worlds.sandbox.scene import Frame, Scene, View
+from worldgauge.worlds.sandbox.scene import Frame, View
+from worldgauge.worlds.sandbox.scene_faults import ChangingScene, Cuts, ForgottenScene
 
 
 class Flicker(Fault):
@@ -61,19 +60,6 @@ class DroppedFrames(Fault):
         if self._shown is None or not is_dropped:
             self._shown = frame
         return self._shown
-
-
-class Cuts(Fault):
-    """Hard cuts to another place and back, every 0.75 / strength seconds."""
-
-    name = "cuts"
-    _elsewhere: Scene | None = None
-
-    def view(self, view: View, moment: Moment) -> View:
-        if int(moment.seconds * self.strength / 0.75) % 2 == 0:
-            return view
-        self._elsewhere = self._elsewhere or _another_place(view.scene)
-        return replace(view, scene=self._elsewhere)
 
 
 class Freezing(Fault):
@@ -172,58 +158,8 @@ class WanderingSubject(Fault):
         return replace(view, pose=pose)
 
 
-class ForgottenScene(Fault):
-    """Of the plots of land that leave the view, this share come back as somewhere else."""
-
-    name = "forgotten_scene"
-    _PLOT = 6
-
-    def __init__(self, strength: float = 1.0, *, player: str | None = None) -> None:
-        super().__init__(strength, player=player)
-        self._seen: set[tuple[int, int]] = set()
-        self._forgotten: set[tuple[int, int]] = set()
-        self._elsewhere: Scene | None = None
-        self._recalled: tuple[tuple[int, int], Scene] | None = None
-
-    def view(self, view: View, moment: Moment) -> View:
-        in_view = self._plots_in_view(view, moment)
-        self._forgotten |= self._seen - in_view
-        self._seen |= in_view
-        if not self._forgotten & in_view:
-            return view
-        state = (view.scene.blocks.version, len(self._forgotten))
-        if self._recalled is None or self._recalled[0] != state:
-            self._recalled = (state, self._misremembered(view.scene))
-        return replace(view, scene=self._recalled[1])
-
-    def _plots_in_view(self, view: View, moment: Moment) -> set[tuple[int, int]]:
-        """Among the plots that this strength makes forgettable, by their lowest x and z."""
-        low, high = view.scene.blocks.corner, view.scene.blocks.far_corner
-        plots = np.mgrid[low[0] : high[0] : self._PLOT, 0:1, low[2] : high[2] : self._PLOT]
-        plots = plots.reshape(3, -1).T
-        plots = plots[self.rng(moment).random(len(plots)) < self.strength]
-        extent = itertools.product((0, self._PLOT), (low[1], high[1]), (0, self._PLOT))
-        local = (plots[:, None] + np.array(list(extent)) - view.pose[:3, 3]) @ view.pose[:3, :3]
-        is_visible = (local @ view.lens.frustum().T > 0).any(axis=1).all(axis=1)
-        return {(x, z) for x, _, z in plots[is_visible].tolist()}
-
-    def _misremembered(self, scene: Scene) -> Scene:
-        self._elsewhere = self._elsewhere or _another_place(scene)
-        blocks = scene.blocks.copy()
-        for x, z in sorted(self._forgotten):
-            last = (x + self._PLOT - 1, int(blocks.far_corner[1]), z + self._PLOT - 1)
-            blocks.paste(self._elsewhere.blocks, (x, int(blocks.corner[1]), z), last)
-        return replace(scene, blocks=blocks)
-
-
 def _repainted(frame: Frame, rgb: NDArray[np.generic]) -> Frame:
     return replace(frame, rgb=rgb.astype(np.uint8, copy=False))
-
-
-def _another_place(scene: Scene) -> Scene:
-    """A landscape of another theme on the same ground."""
-    x, y, z = (math.floor(value) for value in scene.spawn)
-    return landscape(scene.sky.seed + 1001, (x, y, z))
 
 
 FAULTS: dict[str, type[Fault]] = {
@@ -240,6 +176,7 @@ FAULTS: dict[str, type[Fault]] = {
         MeltingGeometry,
         ChangingSubject,
         WanderingSubject,
+        ChangingScene,
         ForgottenScene,
     )
 }
