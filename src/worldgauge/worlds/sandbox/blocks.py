@@ -80,7 +80,7 @@ class Blocks:
 
     @property
     def far_corner(self) -> NDArray[np.int64]:
-        return self.corner + np.array(self.grid.shape)
+        return np.asarray(self.corner + self.grid.shape, dtype=np.int64)
 
     def touches(self, low: ArrayLike, high: ArrayLike) -> bool:
         """Whether any solid block reaches into the box between two points."""
