@@ -8,7 +8,7 @@ import numpy as np
 
 from worldgauge.core.arrays import Floats, Frame, Mask
 from worldgauge.core.backbones import Loading
-from worldgauge.core.errors import ModelFailure, NotApplicable
+from worldgauge.core.errors import ModelFailure, NotApplicable, Unscored
 from worldgauge.perception.protocols import CameraPath, DepthMaps
 from worldgauge.perception.tracking.features import Grey
 from worldgauge.perception.tracking.scene import SCENE_DEPTH, Lens, Poses
@@ -38,20 +38,17 @@ class StereoDepth:
         if path is None:
             raise ValueError("Stereo depth needs the camera's path.")
         if len(frames) < 2 or len(path.valid) < 2:
-            raise NotApplicable("The video is too short to show any parallax.")
+            raise NotApplicable("the video is too short to show any parallax")
         poses, valid = _poses_at(path, indices)
         if valid.sum() < 2:
-            raise ModelFailure("The camera could not be tracked, so depth cannot be measured.")
+            raise ModelFailure("the camera could not be tracked, so depth cannot be measured")
         size = working_size(frames[0], _PIXELS)
         intrinsics = _intrinsics(path, frames[0], size)
         partners = [_partners(index, poses, valid, intrinsics) for index in range(len(frames))]
-        if not any(partners):
-            raise NotApplicable(
-                "The camera stands still or turns on the spot, so there is no parallax to measure "
-                "depth from."
-            )
         if min(size) < 32:
-            raise NotApplicable("The picture is too small to measure depth in.")
+            raise NotApplicable("the picture is too small to measure depth in")
+        if not any(partners):
+            raise _no_depth(poses, valid, intrinsics)
         views = [_view(frame, size, poses, index) for index, frame in enumerate(frames)]
         depth = np.array(
             [
@@ -60,11 +57,7 @@ class StereoDepth:
             ]
         )
         if np.count_nonzero(depth.any(axis=(1, 2))) < 2:
-            if _parallax(np.ptp(poses.centres, axis=0), intrinsics) < _WANTED_PARALLAX:
-                raise NotApplicable("The camera travels too little for parallax to show depth.")
-            raise ModelFailure(
-                "The camera travels, but its frames do not match as views of one scene."
-            )
+            raise _no_depth(poses, valid, intrinsics)
         to_camera = poses.rotations.mT
         extrinsics = np.concatenate([to_camera, -to_camera @ poses.centres[:, :, None]], axis=2)
         return DepthMaps(depth, extrinsics, np.tile(intrinsics, (len(frames), 1, 1)))
@@ -72,6 +65,15 @@ class StereoDepth:
 
 def load(loading: Loading) -> StereoDepth:
     return StereoDepth()
+
+
+def _no_depth(poses: Poses, valid: Mask, intrinsics: Floats) -> Unscored:
+    """A video that melts as it travels must not drop out of the mean like one that stood still."""
+    if _parallax(np.ptp(poses.centres[valid], axis=0), intrinsics) < _WANTED_PARALLAX:
+        return NotApplicable(
+            "the camera stands still or turns on the spot, so there is no parallax to show depth"
+        )
+    return ModelFailure("the camera travels, but its frames do not match as views of one scene")
 
 
 def _poses_at(path: CameraPath, indices: Sequence[int]) -> tuple[Poses, Mask]:

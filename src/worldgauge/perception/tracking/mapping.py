@@ -258,7 +258,7 @@ class _Mapper:
         old = index - self.points.hosts[point_of[going]] >= reach
         guesses[going[old]] = depths[old]
         spreads[going[old]] = np.minimum(
-            spreads[going[old]], 3 * deviations[old] + 0.05 * self.typical[index]
+            spreads[going[old]], np.hypot(1.2 * deviations[old], 0.03 * self.typical[index])
         )
         point_of[going[old]] = -1
 

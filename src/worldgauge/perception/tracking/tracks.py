@@ -15,7 +15,7 @@ MIN_TRACKS = 15
 """Fewer shared tracks than this do not tie two frames together."""
 
 _WORKING_PIXELS = 640 * 360
-_TRACKS = 500
+_TRACKS = 400
 _WIDE = LucasKanade(window=16, levels=3, iterations=12, epsilon=0.05)
 _NARROW = LucasKanade(window=8, levels=1, iterations=12, epsilon=0.05)
 _LOST_BELOW, _RENEW_BELOW = 0.75, 0.93
@@ -58,9 +58,7 @@ class Picture:
     def __init__(self, frame: Frame, size: tuple[int, int]) -> None:
         grey = shrink(np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), np.uint8), size)
         self.size = size
-        self.smooth: Floats = np.asarray(
-            cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.7), np.float32
-        )
+        self.smooth = np.asarray(cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.7), np.float32)
         self.even = even_contrast(self.smooth)
 
     @cached_property
@@ -83,15 +81,15 @@ def even_contrast(image: Floats) -> Grey:
     height, width = image.shape
 
     def surroundings(values: Floats) -> Floats:
-        small = cv2.resize(cv2.blur(values, (8, 8)), (width // 8 + 1, height // 8 + 1))
+        small = cv2.resize(cv2.blur(values[::2, ::2], (4, 4)), (width // 8 + 1, height // 8 + 1))
         return np.asarray(
             cv2.resize(cv2.GaussianBlur(small, (0, 0), 2), (width, height)), np.float32
         )
 
     detail = image - surroundings(image)
     # The constant keeps the noise of a blank sky from being raised into texture.
-    scaled = detail / (surroundings(np.abs(detail)) + 4)
-    return np.clip(scaled * 40 + 128, 0, 255).astype(np.uint8)
+    detail /= surroundings(np.abs(detail)) + 4
+    return np.asarray(cv2.addWeighted(detail, 40, detail, 0, 128, dtype=cv2.CV_8U), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -184,9 +182,11 @@ class TrackBuilder:
             clearance=spacing,
             block=5,
         )
-        corners = corners[trackable(live.picture.smooth, corners)]
         wanted = _TRACKS - len(live.ids)
-        fresh = corners[features.spread_over_grid(corners, self.size, (10, 6), wanted, live.points)]
+        corners = corners[
+            features.spread_over_grid(corners, self.size, (10, 6), 2 * wanted, live.points)
+        ]
+        fresh = corners[trackable(live.picture.smooth, corners)][:wanted]
         ids = self._next_id + np.arange(len(fresh))
         self._next_id += len(fresh)
         return replace(
