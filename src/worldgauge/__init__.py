@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api.evaluation": ("evaluate", "evaluate_videos", "score_video", "release_models"),
+    "api.audit": ("audit",),
+    "api.demo": ("demo",),
+    "api.generation": ("generate",),
+    "api.track": ("track",),
+    "api.viewing": ("view", "export_viewer"),
+    "api.comparison": ("compare", "compare_series"),
     "api.preflight": ("check",),
     "api.runs": ("load_run", "import_results"),
     "core.backbones": ("Backbone",),
@@ -28,6 +34,8 @@ _EXPORTS = {
     "engine.benchmark": ("Benchmark",),
     "engine.metric": ("Case", "Metric", "Score"),
     "engine.run": ("Run",),
+    "worlds.navigation": ("Action",),
+    "worlds.protocols": ("Start",),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 

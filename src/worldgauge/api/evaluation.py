@@ -14,7 +14,7 @@ from worldgauge.engine.plan import Plan
 from worldgauge.engine.run import Run
 from worldgauge.engine.scheduler import Progress
 from worldgauge.engine.workers.pool import InProcessWorker
-from worldgauge.report.page import write_report
+from worldgauge.report.viewer.page import write_report
 from worldgauge.video.source import ArrayVideo
 
 

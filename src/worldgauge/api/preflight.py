@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from worldgauge.api.choices import Choices, PathLike, as_options
+from worldgauge.api.choices import Choices, PathLike, as_options, as_path
 from worldgauge.benchmarks import find_benchmark
 from worldgauge.core.errors import InputFailure, SetupError
 from worldgauge.engine.benchmark import Benchmark
@@ -31,13 +31,15 @@ def check(
     benchmark: str | Benchmark[Any],
     data: PathLike | None = None,
     videos: PathLike | None = None,
+    out: PathLike | None = None,
     *,
     count_work: bool = False,
     **choices: Unpack[Choices],
 ) -> Preflight:
     """Open every input and look over the set-up. It runs no model and sends nothing.
 
-    With `count_work` it also counts the signals and judge calls that the cache lacks.
+    With `count_work` it also counts the signals and judge calls that the cache lacks, and
+    writes the calls under `out`.
     """
     plan = Plan(find_benchmark(benchmark), as_options(choices, data, videos), download=False)
     judge_problem = None
@@ -53,7 +55,7 @@ def check(
         skipped={name: reasons[0] for name, reasons in obstacles.items() if reasons},
         bad_inputs=_bad_inputs(plan),
         judge_problem=judge_problem,
-        forecast=forecast(plan) if count_work else None,
+        forecast=forecast(plan, None if out is None else as_path(out)) if count_work else None,
     )
 
 

@@ -1,17 +1,44 @@
 """Opening runs, and making them from the reference tools' results."""
 
-from typing import Any, Unpack
+from collections.abc import Sequence
+from typing import Any, TypeAlias, Unpack
 
 from worldgauge.api.choices import Choices, PathLike, as_options, as_path
-from worldgauge.benchmarks import find_benchmark
+from worldgauge.benchmarks import LOOSE_VIDEOS, benchmark_names, find_benchmark
 from worldgauge.engine import importing, run_folder
 from worldgauge.engine.benchmark import Benchmark
+from worldgauge.engine.recorded import RecordedBenchmark
 from worldgauge.engine.run import Run
-from worldgauge.report.page import write_report
+from worldgauge.report.viewer.page import write_report
+
+RunLike: TypeAlias = Run | PathLike
 
 
 def load_run(folder: PathLike) -> Run:
     return run_folder.load_run(as_path(folder))
+
+
+def as_run(run: RunLike) -> Run:
+    return run if isinstance(run, Run) else load_run(run)
+
+
+def benchmark_of(run: Run, stated: str | Benchmark[Any] | None = None) -> Benchmark[Any]:
+    """A run folder may come from anyone, so the name in it never leads to a file being imported."""
+    if stated is not None:
+        return find_benchmark(stated)
+    if run.info.benchmark in (LOOSE_VIDEOS, *benchmark_names()):
+        return find_benchmark(run.info.benchmark)
+    return RecordedBenchmark(run)
+
+
+def label_runs(runs: Sequence[Run]) -> list[str]:
+    """The models' names if those tell the runs apart, else their folders', else numbered."""
+    models = [run.info.model for run in runs]
+    folders = [run.folder.absolute().name if run.folder else run.info.model for run in runs]
+    for labels in (models, folders):
+        if len(set(labels)) == len(runs):
+            return labels
+    return [f"{model} ({place})" for place, model in enumerate(models, start=1)]
 
 
 def import_results(

@@ -20,6 +20,12 @@ Benchmark = Annotated[
         help="wbench, playworld, multiworldbench, pawbench, msvbench, or your own file.py:Name.",
     ),
 ]
+OwnBenchmark = Annotated[
+    str | None,
+    _flag(
+        "--benchmark", metavar="FILE.py:NAME", help="The runs' benchmark, if it is not installed."
+    ),
+]
 Data = Annotated[Path | None, _flag(metavar="DIR", help="The dataset, in the benchmark's layout.")]
 Videos = Annotated[Path | None, _flag(metavar="DIR", help="The model's videos, likewise.")]
 Out = Annotated[Path | None, _flag(metavar="RUN", help="The run folder to write or resume.")]

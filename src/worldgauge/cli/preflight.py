@@ -23,6 +23,8 @@ def print_preflight(found: Preflight) -> None:
         shown = f"{counted(work.images, 'image')} and {counted(work.clips, 'clip')}"
         say(console, f"To ask: {counted(work.judge_calls, 'judge call')}, with {shown}")
         say(console, "Work that depends on an answer not yet given is not counted.", "dim")
+        if work.questions:
+            say(console, f"The questions and their evidence: {work.questions}")
         if found.judge_problem:
             say(console, f"A real run would stop: {found.judge_problem}", "yellow")
     if found.bad_inputs:

@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, Generic
 
 from worldgauge.core.errors import SetupError
@@ -13,11 +16,12 @@ from worldgauge.core.plugins import unknown
 from worldgauge.core.records import Record
 from worldgauge.engine.metric import CaseT, Metric
 from worldgauge.engine.options import Options
+from worldgauge.engine.panels import Panel
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from worldgauge.engine.run import Run, RunInfo
+    from worldgauge.engine.run import CaseInfo, Run, RunInfo
 
 JUDGE = "judge"
 """In place of a backbone's name: the run's judge stands in."""
@@ -121,6 +125,17 @@ class Benchmark(ABC, Generic[CaseT]):
     def read_official(self, path: Path, options: Options) -> Imported[CaseT]:
         raise SetupError(f"{self.name} has no reference tool to import from.")
 
+    def panels(self, run: "Run") -> Sequence[Panel]:
+        """For the viewer's overview. By default, from a `panel` module beside the benchmark's."""
+        return self._panels_from_module("panels", run)
+
+    def case_panels(self, run: "Run", case: "CaseInfo") -> Sequence[Panel]:
+        return self._panels_from_module("case_panels", run, case)
+
+    def _panels_from_module(self, function: str, *arguments: Any) -> Sequence[Panel]:
+        make = getattr(_panel_module(type(self).__module__.rpartition(".")[0]), function, None)
+        return make(*arguments) if make else ()
+
     def settings(self, options: Options) -> Any:
         """`options.settings` as an instance of `settings_model`, or None without one."""
         model = self.settings_model()
@@ -137,3 +152,9 @@ class Benchmark(ABC, Generic[CaseT]):
             if metric.name == name:
                 return metric
         raise unknown(f"{self.name} metric", name, [metric.name for metric in self.metrics])
+
+
+@cache
+def _panel_module(package: str) -> ModuleType | None:
+    name = f"{package}.panel"
+    return import_module(name) if package and find_spec(name) else None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.core.errors import InfrastructureFailure, SetupError
+from worldgauge.core.files import write_text
 from worldgauge.core.records import Record
 from worldgauge.engine.phases import Forecast
 from worldgauge.engine.plan import Plan, describe_case
@@ -16,7 +17,7 @@ from worldgauge.engine.run_folder import claim, save_run
 from worldgauge.engine.scheduler import Progress, Scheduler
 from worldgauge.engine.scoring import make_record
 from worldgauge.engine.summary import summarise
-from worldgauge.engine.transcripts import Transcripts
+from worldgauge.engine.transcripts import CALLS_FILE, Transcripts
 
 Slot = tuple[str, int, str]
 
@@ -58,11 +59,15 @@ def execute(
         return run
 
 
-def forecast(plan: Plan) -> Forecast:
-    """What `execute` would compute and ask. Only the judge's evidence is made, to be counted."""
-    expected = Forecast()
-    scheduler = Scheduler(plan.setup, plan.cache, plan.digests, Transcripts(None), expected)
+def forecast(plan: Plan, out: Path | None) -> Forecast:
+    """What `execute` would compute and ask. The questions go to `out/dry-run`, to be looked at."""
+    expected, folder = Forecast(), out and out / "dry-run"
+    transcripts = Transcripts(folder, resume=False)
+    scheduler = Scheduler(plan.setup, plan.cache, plan.digests, transcripts, expected)
     scheduler.run(plan.cases, plan.metrics, _silent)
+    if folder and expected.judge_calls:
+        expected.questions = folder / CALLS_FILE
+        write_text(expected.questions, transcripts.as_jsonl())
     return expected
 
 

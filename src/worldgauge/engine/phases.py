@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from worldgauge.core.backbones import Backbone
@@ -18,6 +19,8 @@ class Forecast:
     judge_calls: int = 0
     images: int = 0
     clips: int = 0
+    questions: Path | None = None
+    """Where the calls were written out, with their evidence."""
 
 
 def deferral(signal: Signal[Any], phase: Phase, *, judged: bool, dry_run: bool) -> Deferred | None:

@@ -13,14 +13,15 @@ from worldgauge.core.errors import SetupError
 from worldgauge.core.version import __version__
 from worldgauge.engine.benchmark import Benchmark
 from worldgauge.engine.cache.digests import Digests
-from worldgauge.engine.cache.keys import hash_json
+from worldgauge.engine.cache.keys import Keys, hash_json
 from worldgauge.engine.cache.store import Cache
 from worldgauge.engine.metric import Case
 from worldgauge.engine.options import Options
 from worldgauge.engine.run import CaseInfo, RunInfo
 from worldgauge.engine.selection import select_cases, select_metrics, with_split
 from worldgauge.engine.setup import Setup
-from worldgauge.video.source import ArrayVideo, Video
+from worldgauge.video.signals import Probe
+from worldgauge.video.source import ArrayVideo, Video, VideoInfo
 
 log = logging.getLogger("worldgauge")
 
@@ -108,14 +109,20 @@ def describe_case(case: Case, digests: Digests) -> CaseInfo:
         repeat=case.repeat,
         group=case.group or case.id,
         digest=_dataset_digest(case, digests),
-        videos={
-            name: {"path": str(video.path.absolute()), "digest": digests.or_none(video)}
-            for name, video in case.videos.items()
-        },
+        videos={name: _describe_video(video, digests) for name, video in case.videos.items()},
         evidence_digest=hash_json(evidence)[:32] if evidence else None,
         tags=dict(case.tags),
         about=dict(case.about),
     )
+
+
+def _describe_video(video: Video, digests: Digests) -> dict[str, Any]:
+    digest = digests.or_none(video)
+    described: dict[str, Any] = {"path": str(video.path.absolute()), "digest": digest}
+    info = digest and digests.cache.get(Keys(digests)(Probe(video)))
+    if isinstance(info, VideoInfo):
+        described.update(frames=info.frame_count, fps=info.fps, size=list(info.size))
+    return described
 
 
 def _dataset_digest(case: Case, digests: Digests) -> str:

@@ -27,9 +27,6 @@ class RunInfo:
     format: int = FORMAT
     versions: Mapping[str, str] = field(default_factory=lambda: {"worldgauge": __version__})
     benchmark: str
-    benchmark_source: str | None = None
-    """`file.py:Name`, for a benchmark that is not installed. It is never imported unasked."""
-
     model: str
     split: str | None = None
     data: str | None = None
@@ -66,8 +63,8 @@ class CaseInfo:
     digest: str | None = None
     """Of the dataset's side of the case."""
 
-    videos: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
-    """By name, each with its `path` and `digest`."""
+    videos: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By name, each with its `path` and `digest`, and once decoded `frames`, `fps` and `size`."""
 
     evidence_digest: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)

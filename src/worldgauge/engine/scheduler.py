@@ -169,7 +169,7 @@ class Scheduler:
         stored = self._cache.get(key) if signal.cached else MISSING
         if stored is MISSING:
             state.uncached.add(signal)
-        elif signal.lane == "judge" and not self._transcripts.has_answer(key):
+        elif signal.lane == "judge" and not (self._forecast or self._transcripts.has_answer(key)):
             state.uncached.add(signal)
             state.answered[signal] = stored
         else:
@@ -231,7 +231,9 @@ class Scheduler:
             self._forecast.signals[type(signal).__name__] += 1
             return
         self._forecast.judge_calls += 1
-        parts = _transcript(signal, state.values, None)["parts"]
+        transcript = _transcript(signal, state.values, None)
+        self._transcripts.add(state.keys(signal), transcript, Deferred("not asked: a dry run"))
+        parts = transcript["parts"]
         self._forecast.images += sum("image" in part for part in parts)
         self._forecast.clips += sum("video" in part for part in parts)
 

@@ -21,10 +21,10 @@ def read_calls(folder: Path) -> dict[str, dict[str, Any]]:
 
 
 class Transcripts:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, *, resume: bool = True) -> None:
         self._folder = folder
         try:
-            self._entries = read_calls(folder) if folder else {}
+            self._entries = read_calls(folder) if folder and resume else {}
         except (SetupError, KeyError, TypeError):
             self._entries = {}
 
@@ -37,7 +37,8 @@ class Transcripts:
             error = str(outcome) if isinstance(outcome, Unscored) else None
             self._entries[key] = {"key": key, **transcript, "parts": parts, "error": error}
 
-    def as_jsonl(self, keys: Iterable[str]) -> str:
+    def as_jsonl(self, keys: Iterable[str] | None = None) -> str:
+        keys = self._entries if keys is None else keys
         entries = (self._entries[key] for key in dict.fromkeys(keys) if key in self._entries)
         return "".join(to_json(entry) + "\n" for entry in entries)
 

@@ -110,7 +110,7 @@ async def dynamic_degree(case: Case, setup: Setup) -> Score:
         float(signal.is_decided(flow.values, flow.info, samples)),
         details={"num_frames": samples},
         flags=(SINGLE_FRAME,) if samples < 2 else (),
-        view=flow.curve("fastest flow, in pixels"),
+        view=flow.curve("fastest flow, in pixels") | {"stops_early": True},
     )
 
 

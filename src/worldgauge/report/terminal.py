@@ -10,7 +10,15 @@ from rich.table import Table
 from rich.text import Text
 
 from worldgauge.engine.run import Run
-from worldgauge.report.wording import by_reason, counted, interval, number, printable, some
+from worldgauge.report.wording import (
+    by_reason,
+    counted,
+    interval,
+    number,
+    printable,
+    run_terms,
+    some,
+)
 
 _MOST_REASONS = 12
 
@@ -35,15 +43,7 @@ def new_table(*columns: str, numeric: tuple[str, ...] = ()) -> Table:
 
 def print_run(run: Run, console: Console) -> None:
     info = run.info
-    held = len({case.id for case in run.cases})
-    cases = counted(info.dataset_cases or held, "case")
-    terms = [
-        cases if held >= (info.dataset_cases or 0) else f"{held} of {cases}",
-        info.split and f"{info.split} split",
-        f"{info.profile} profile" if info.profile else "imported",
-        f"{info.rules} rules",
-    ]
-    say(console, f"{info.model} on {info.benchmark}: {', '.join(filter(None, terms))}\n", "bold")
+    say(console, f"{info.model} on {info.benchmark}: {run_terms(run)}\n", "bold")
     console.print(_metric_table(run.summary["metrics"]))
     dimensions = {**run.summary["dimensions"], "overall": run.summary.get("overall")}
     if any(d and d["value"] is not None for d in dimensions.values()):

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from worldgauge.core.records import Record
+if TYPE_CHECKING:
+    from worldgauge.core.records import Record
+    from worldgauge.engine.run import Run
 
 
 def number(value: float | None) -> str:
@@ -28,7 +31,21 @@ def some(names: Iterable[str], most: int = 4) -> str:
     return ", ".join(listed[:most]) + rest
 
 
-def by_reason(records: Iterable[Record], status: str) -> dict[str, list[Record]]:
+def run_terms(run: "Run") -> str:
+    """What was scored, and how."""
+    info = run.info
+    held = len({case.id for case in run.cases})
+    cases = counted(info.dataset_cases or held, "case")
+    terms = [
+        cases if held >= (info.dataset_cases or 0) else f"{held} of {cases}",
+        info.split and f"{info.split} split",
+        f"{info.profile} profile" if info.profile else "imported",
+        f"{info.rules} rules",
+    ]
+    return ", ".join(filter(None, terms))
+
+
+def by_reason(records: Iterable["Record"], status: str) -> dict[str, list["Record"]]:
     groups: dict[str, list[Record]] = {}
     for record in records:
         if record.status == status:

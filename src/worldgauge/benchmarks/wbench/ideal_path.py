@@ -9,7 +9,7 @@ from worldgauge.core.arrays import Floats
 from worldgauge.geometry.rotations import from_rotation_vector
 from worldgauge.geometry.trajectory import Trajectory
 
-_LEAST_TRAVEL = 0.1
+LEAST_TRAVEL = 0.1
 _LEAST_TURN_DEGREES = 30.0
 _TRAVEL_WHILE_TURNING = 2.0
 
@@ -50,7 +50,7 @@ def _progress(count: int) -> Floats:
 
 
 def _straight(way: Floats, heading: Floats, estimated: Trajectory) -> Trajectory:
-    length = estimated.chord if estimated.chord > _LEAST_TRAVEL else 1.0
+    length = estimated.chord if estimated.chord > LEAST_TRAVEL else 1.0
     count = len(estimated)
     return Trajectory(_progress(count) * length * (heading @ way), np.tile(heading, (count, 1, 1)))
 
@@ -74,7 +74,7 @@ def _turning(turn: ScoredTurn, third_person: bool, corrected: bool) -> Trajector
     local = _orbit(swing, progress * travel, radius) if third_person else _walk(swing, travel)
 
     scale, spread = 1.0, estimated.reach.mean() + 1e-12
-    if turned >= 3 and spread >= _LEAST_TRAVEL:
+    if turned >= 3 and spread >= LEAST_TRAVEL:
         scale = spread / (local.reach.mean() + 1e-12)
     align = estimated.rotations[0] @ local.rotations[0].T
     offsets = local.positions - local.positions[0]

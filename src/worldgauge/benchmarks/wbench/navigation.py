@@ -9,7 +9,7 @@ import numpy as np
 
 from worldgauge.benchmarks.wbench.actions import MOVES, OPPOSITE, TURNS, direction, keys_of
 from worldgauge.benchmarks.wbench.case import WBenchCase
-from worldgauge.benchmarks.wbench.ideal_path import ScoredTurn, ideal_paths
+from worldgauge.benchmarks.wbench.ideal_path import LEAST_TRAVEL, ScoredTurn, ideal_paths
 from worldgauge.benchmarks.wbench.signals import camera_by_turn
 from worldgauge.benchmarks.wbench.turns import Span
 from worldgauge.core.errors import ModelFailure, NotApplicable
@@ -26,6 +26,7 @@ HARDLY_MOVING = "hardly moving"
 _PUBLISHED_ACTIONS = frozenset({*OPPOSITE, "W+A", "W+D", "S+D", *(f"W+{turn}" for turn in TURNS)})
 _MIRROR_AXIS = {"W": 2, "S": 2, "up": 1, "down": 1, "A": 0, "D": 0, "left": 0, "right": 0}
 _SAMPLES = 20
+_LEAST_DEGREES = 3.0
 
 
 def is_scored(action: str, corrected: bool) -> bool:
@@ -149,11 +150,17 @@ def _drawn(path: Trajectory, whole: Trajectory) -> list[list[float]]:
     return drawn
 
 
-def is_hardly_moving(path: Trajectory) -> bool:
-    """Within the scorer's own floors, where standing still earns a perfect consistency."""
-    farthest_turn = angle_between(path.rotations[0], path.rotations).max()
-    within = path.reach.max() < trajectory.LENGTH_FLOOR
-    return bool(within and farthest_turn < trajectory.ROTATION_FLOOR_DEGREES)
+def is_hardly_moving(path: Trajectory, spans: Sequence[Span], actions: Sequence[str]) -> bool:
+    """Whether the camera stood through most of its moves, which earns a perfect consistency."""
+    moves = zip(spans, actions, strict=True)
+    turns = [path[slice(*span)] for span, action in moves if is_scored(action, corrected=True)]
+    standing = [
+        turn.reach.max() < LEAST_TRAVEL
+        and angle_between(turn.rotations[0], turn.rotations).max() < _LEAST_DEGREES
+        for turn in turns
+        if len(turn)
+    ]
+    return bool(2 * sum(standing) > len(standing))
 
 
 async def navigation_trajectory(case: WBenchCase, setup: Setup) -> Score:
@@ -170,7 +177,7 @@ async def navigation_trajectory(case: WBenchCase, setup: Setup) -> Score:
         own = score_navigation(
             path, case.actions, spans, third_person=third_person, corrected=False
         )
-    still = is_hardly_moving(path)
+    still = is_hardly_moving(path, spans, case.actions)
     return Score(
         own.value,
         mended.value,

@@ -69,7 +69,7 @@ async def _measure(case: WBenchCase, setup: Setup, key: str) -> Score:
         mended[key],
         details=(mended if setup.corrected else published)
         | {"return_frame": returns[setup.corrected][0], "tracked_share": share},
-        flags=(HARDLY_MOVING,) if is_hardly_moving(path) else (),
+        flags=(HARDLY_MOVING,) if is_hardly_moving(path, spans, case.actions) else (),
         view=series.curve("distance from the first frame"),
     )
 

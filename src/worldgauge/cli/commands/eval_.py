@@ -73,7 +73,7 @@ def command(
         raise SetupError(f"{benchmark} takes its videos with --videos and its cases with --cases.")
 
     if dry_run or context.info_name == "check":
-        raise typer.Exit(_check(subject, choices, dry_run))
+        raise typer.Exit(_check(subject, choices, out, dry_run))
     if out is None:
         raise SetupError("--out is missing. Name the run folder to write.")
     raise typer.Exit(_evaluate(subject, choices, out, timings))
@@ -100,11 +100,11 @@ def _evaluate(subject: tuple[Any, Any, Any], choices: Any, out: Path, timings: b
     return 1 if run.failures else 0
 
 
-def _check(subject: tuple[Any, Any, Any], choices: Any, dry_run: bool) -> int:
+def _check(subject: tuple[Any, Any, Any], choices: Any, out: Path | None, dry_run: bool) -> int:
     from worldgauge.api.preflight import check
     from worldgauge.cli.preflight import print_preflight
 
-    found = check(*subject, count_work=dry_run, **choices)
+    found = check(*subject, out, count_work=dry_run, **choices)
     print_preflight(found)
     # A dry run sends nothing, so it needs no key.
     if found.judge_problem and not dry_run:

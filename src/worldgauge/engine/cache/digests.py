@@ -27,7 +27,7 @@ class Digests:
     """Reads each input at most once in a run, and remembers how the file stood at that moment."""
 
     def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+        self.cache = cache
         self._known: dict[Content, str | InputFailure] = {}
         self.stamps: dict[Content, Stamp | None] = {}
 
@@ -54,10 +54,10 @@ class Digests:
         if before is None or before[0] < _WORTH_NOTING_BYTES:
             return hash_file(path)
         subject = f"digest of {path.absolute()} at {before}"
-        digest: str | None = self._cache.recall(subject)
+        digest: str | None = self.cache.recall(subject)
         if digest is None:
             settled = time.time_ns() - max(before[1:3]) > _SETTLED_NANOSECONDS
             digest = hash_file(path)
             if settled and stamp(path) == before:
-                self._cache.note(subject, digest)
+                self.cache.note(subject, digest)
         return digest

@@ -26,10 +26,14 @@ def main() -> None:
     for path in users_files:
         load_file(path)
     cache, models = Cache(cache_folder), Models(device)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while True:
+        try:
+            job = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         reply: JobResult | SetupError
         try:
-            reply = run_job(pickle.load(sys.stdin.buffer), cache, models)
+            reply = run_job(job, cache, models)
         except SetupError as error:
             reply = error
         pickle.dump(reply, results)

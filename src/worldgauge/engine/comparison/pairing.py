@@ -1,0 +1,92 @@
+"""Two runs' records of one metric, cut down to what both scored."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats
+from worldgauge.core.records import Record
+from worldgauge.engine.metric import Metric
+from worldgauge.engine.summary import at_worst
+from worldgauge.stats.aggregation import Aggregation
+
+
+@dataclass
+class Side:
+    """One run's part in a pairing."""
+
+    groups: dict[str, list[Record]] = field(default_factory=dict)
+    alone: list[str] = field(default_factory=list)
+    """Cases that only this run scored."""
+
+    model_failures: int = 0
+
+
+@dataclass(frozen=True)
+class Pairing:
+    aggregation: Aggregation
+    corrected: bool
+    a: Side
+    b: Side
+
+    def tallies(self, side: Side) -> Floats:
+        return np.array([self.aggregation.tally(r) for r in side.groups.values()], dtype=float)
+
+    def value(self, records: Sequence[Record]) -> float:
+        """The aggregate of one group alone, or NaN."""
+        tally = np.array(self.aggregation.tally(records), dtype=float)
+        return float(self.aggregation.combine(tally))
+
+    def values(self, side: Side) -> Floats:
+        return self.aggregation.combine(self.tallies(side))
+
+
+def pair(metric: Metric[Any], a: Sequence[Record], b: Sequence[Record], rules: str) -> Pairing:
+    """Values are corrected ones, with `model` failures at the worst score.
+
+    Imported results may have no corrected values, and then both runs keep their own.
+    """
+    corrected = all(r.corrected is not None for r in (*a, *b) if r.value is not None)
+    if corrected:
+        a, b = ([record.as_corrected() for record in side] for side in (a, b))
+    aggregation = metric.aggregation_under("corrected" if corrected else rules)
+    pairing = Pairing(aggregation, corrected, Side(), Side())
+    grouped = [_by_group(at_worst(metric, own, other)) for own, other in ((a, b), (b, a))]
+    collapsed = [[r for r in side if r.cause == "model"] for side in (a, b)]
+
+    for name in sorted(grouped[0].keys() | grouped[1].keys()):
+        members = [groups.get(name, []) for groups in grouped]
+        scored = [{r.case for r in records if r.status == "scored"} for records in members]
+        if len(scored[0] | scored[1]) > 1:
+            members = [[r for r in side if r.case in scored[0] & scored[1]] for side in members]
+        counts = [_counts(pairing, records) for records in members]
+        for index, side in enumerate((pairing.a, pairing.b)):
+            kept = scored[1 - index] if counts[1 - index] else set()
+            if all(counts):
+                side.groups[name] = members[index]
+                failed = sum(record.group == name for record in collapsed[index])
+                # A group that is all there and still has no value fell to the benchmark's own gate.
+                side.model_failures += failed or bool(np.isnan(pairing.value(members[index])))
+                side.alone += sorted(scored[index] - kept) if len(scored[index]) > 1 else []
+            else:
+                side.alone += sorted(scored[index] - kept)
+    return pairing
+
+
+def _by_group(records: Sequence[Record]) -> dict[str, list[Record]]:
+    groups = defaultdict(list)
+    for record in sorted(records, key=lambda record: record.slot):
+        groups[record.group].append(record)
+    return groups
+
+
+def _counts(pairing: Pairing, records: Sequence[Record]) -> bool:
+    """Whether the benchmark counts the group, and no outage or skipped work stands in the way."""
+    if not records or not any(pairing.aggregation.tally(records)):
+        return False
+    if any(r.status == "skipped" or r.cause == "infrastructure" for r in records):
+        return any(r.status == "scored" for r in records) and not np.isnan(pairing.value(records))
+    return not (np.isnan(pairing.value(records)) and any(r.cause == "input" for r in records))

@@ -1,0 +1,79 @@
+"""Testing the difference between two aggregates of the same groups."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats
+from worldgauge.stats.aggregation import Aggregation
+from worldgauge.stats.bootstrap import resample_counts
+
+ALPHA = 0.05
+_POWER = 0.8
+_ROUNDING_NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    a: float
+    b: float
+    groups: int
+    standard_error: float | None
+    ci95: tuple[float, float] | None
+    p_value: float
+
+    @property
+    def difference(self) -> float:
+        return self.b - self.a
+
+    def groups_needed(self, alpha: float) -> int | None:
+        """How many groups would find a difference of this size four times in five."""
+        if not self.standard_error or abs(self.difference) < _ROUNDING_NOISE:
+            return None
+        reach = NormalDist().inv_cdf(1 - alpha / 2)
+        signal = (reach + NormalDist().inv_cdf(_POWER)) * self.standard_error / self.difference
+        # The last term is Guenther's allowance for estimating the variance.
+        return math.ceil(self.groups * signal**2 + reach**2 / 2)
+
+
+def paired_test(aggregation: Aggregation, a: Floats, b: Floats) -> PairedTest:
+    """`a` and `b` are groups x tallies. Both are resampled with the same draws of groups.
+
+    The bootstrap gives the standard error and Student's t the tails, which for a plain mean is
+    the paired t-test. Counting resamples could not resolve the small p-values that a correction
+    for many metrics calls for.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    groups = len(a)
+    value_a, value_b = (float(aggregation.combine(side.sum(axis=0))) for side in (a, b))
+    difference = value_b - value_a
+    counts = resample_counts(groups)
+    replicates = aggregation.combine(counts @ b) - aggregation.combine(counts @ a)
+    replicates = replicates[np.isfinite(replicates)]
+    if groups < 2 or len(replicates) < 2:
+        return PairedTest(value_a, value_b, groups, None, None, 1.0)
+
+    error = float(replicates.std(ddof=1)) * math.sqrt(groups / (groups - 1))
+    margin = float(stdtrit(groups - 1, 1 - ALPHA / 2)) * error
+    if abs(difference) < _ROUNDING_NOISE:
+        p_value = 1.0
+    elif error < _ROUNDING_NOISE:
+        # Every group moved by the same amount, so all that can be tested is the sign.
+        p_value = 2.0 ** (1 - groups)
+    else:
+        p_value = 2 * float(stdtr(groups - 1, -abs(difference) / error))
+    interval = difference - margin, difference + margin
+    return PairedTest(value_a, value_b, groups, error, interval, p_value)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values adjusted so that the chance of any false finding stays at their level."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = highest
+    return adjusted

@@ -1,0 +1,52 @@
+"""Runs built from given numbers, for testing what reads runs."""
+
+from dataclasses import replace
+
+from worldgauge import Record, Run
+from worldgauge.benchmarks import find_benchmark
+from worldgauge.engine.run import CaseInfo, RunInfo
+from worldgauge.engine.run_folder import save_run
+from worldgauge.engine.summary import summarise
+
+
+def record(case, metric, value, **more):
+    """`value` is a number, a failure's cause, or a list with the value of each pass of the judge."""
+    if isinstance(value, str):
+        return Record(case=case, metric=metric, status="failed", cause=value, reason="why", **more)
+    if isinstance(value, list):
+        more["passes"] = [{"value": v, "corrected": v, "components": {}} for v in value]
+        value = sum(value) / len(value)
+    value = float(value)
+    return Record(
+        case=case, metric=metric, status="scored", value=value, **{"corrected": value, **more}
+    )
+
+
+def run_of(model, records, setup=None, videos=None, digest="data", **info):
+    """`records` may be a dictionary of each metric's values, case by case."""
+    if isinstance(records, dict):
+        records = [
+            record(f"c{index}", metric, value)
+            for metric, values in records.items()
+            for index, value in enumerate(values)
+        ]
+    cases = [
+        CaseInfo(
+            id=case,
+            repeat=repeat,
+            group=group,
+            digest=digest,
+            videos={"video": {"path": f"{case}.mp4", "digest": f"{videos or model}/{case}"}},
+        )
+        for case, repeat, group in dict.fromkeys((r.case, r.repeat, r.group) for r in records)
+    ]
+    setup = {"fidelity": "exact", "backbones": {}, "judge": None, **(setup or {})}
+    info = RunInfo(
+        benchmark="wbench", model=model, metrics={r.metric: setup for r in records}, **info
+    )
+    return Run(info, cases, records, summarise(find_benchmark("wbench"), info, records))
+
+
+def saved(run, folder):
+    save_run(replace(run, folder=folder), folder, {})
+    return folder
