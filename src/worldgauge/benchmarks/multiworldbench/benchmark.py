@@ -1,0 +1,70 @@
+"""MultiWorldBench as the engine sees it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from worldgauge.benchmarks.multiworldbench import official
+from worldgauge.benchmarks.multiworldbench.case import MultiWorldCase
+from worldgauge.benchmarks.multiworldbench.layout import Source, find_sources
+from worldgauge.benchmarks.multiworldbench.metrics import METRICS
+from worldgauge.benchmarks.multiworldbench.roles import ROLES
+from worldgauge.benchmarks.multiworldbench.suites import FAIRNESS, PERCENTAGES, SUITES, TRACKS
+from worldgauge.engine.benchmark import Benchmark, Dimension, Imported
+from worldgauge.engine.options import Options
+from worldgauge.engine.plan import model_name
+from worldgauge.engine.run import Run, RunInfo
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+class MultiWorldBench(Benchmark[MultiWorldCase]):
+    name = "multiworldbench"
+    title = "MultiWorldBench"
+    credit = "MultiWorldBench is the work of the clipspark/multiworldbench team (arXiv 2610.11723)."
+    official_judge = "local/Qwen/Qwen2.5-VL-7B-Instruct"
+    metrics = METRICS
+    roles = ROLES
+    groups = (
+        {name: s.metrics for name, s in SUITES.items()} | TRACKS | {"motion_fairness": [FAIRNESS]}
+    )
+
+    def settings_model(self) -> "type[BaseModel] | None":
+        from worldgauge.benchmarks.multiworldbench.entries import Settings
+
+        return Settings
+
+    def _sources(self, options: Options) -> list[Source]:
+        return find_sources(options.data_folder(), self.settings(options).suite)
+
+    def default_metrics(self, options: Options) -> Sequence[str]:
+        if options.data is None:
+            return super().default_metrics(options)
+        return [name for source in self._sources(options) for name in source.suite.metrics]
+
+    def load(self, options: Options) -> Sequence[MultiWorldCase]:
+        from worldgauge.benchmarks.multiworldbench.dataset import read_cases, with_videos
+
+        cases, videos = read_cases(self._sources(options)), options.video_folder()
+        model = options.model or model_name(videos)
+        return with_videos(cases, videos, model, self.settings(options).crop)
+
+    def dimensions(
+        self, values: Mapping[str, float | None], info: RunInfo
+    ) -> Mapping[str, Dimension]:
+        scaled = {
+            name: value if value is None or name in PERCENTAGES else 100 * value
+            for name, value in values.items()
+        }
+        # The overall score is the mean of the ten metrics, not of the three tracks.
+        members = {**TRACKS, "overall": [name for names in TRACKS.values() for name in names]}
+        return {track: Dimension.mean_of(scaled, names) for track, names in members.items()}
+
+    def official_files(self, run: Run) -> Mapping[str, Any]:
+        return official.official_files(run)
+
+    def read_official(self, path: Path, options: Options) -> Imported[MultiWorldCase]:
+        from worldgauge.benchmarks.multiworldbench.importing import read_official
+
+        return read_official(path, options, self.settings(options))

@@ -1,0 +1,137 @@
+"""Each metric from a case's videos: the signals that it awaits, handed to its arithmetic."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from worldgauge.benchmarks.multiworldbench import revisit, spatial, suites
+from worldgauge.benchmarks.multiworldbench.case import MultiWorldCase
+from worldgauge.benchmarks.multiworldbench.cross_view import cross_view_motion
+from worldgauge.benchmarks.multiworldbench.judged import asking
+from worldgauge.benchmarks.multiworldbench.navigation.scores import check_lengths, score_tracks
+from worldgauge.benchmarks.multiworldbench.navigation.track import Track
+from worldgauge.benchmarks.multiworldbench.results import Result
+from worldgauge.benchmarks.multiworldbench.shared_world import score_checkpoints
+from worldgauge.core.errors import InputFailure, ModelFailure, Unscored
+from worldgauge.core.signals import both, gather, settle
+from worldgauge.engine.metric import Score
+from worldgauge.engine.setup import Setup
+from worldgauge.perception.anchored.signals import (
+    AnchoredPoses,
+    BuildingAngles,
+    BuildingAreas,
+    BuildingViews,
+    Survey,
+)
+from worldgauge.video.sampling import At, Every
+from worldgauge.video.signals import Probe
+
+_UNREGISTERED = "the building cannot be outlined, or registered with the recording, in any frame"
+
+
+async def _navigation(metric: str, case: MultiWorldCase, setup: Setup) -> Score:
+    recording, entry = case.recording, case.entry
+    actions, scene = recording.actions, recording.block_map(entry.scene)
+    check_lengths(entry, actions, recording.folder)
+
+    async def track(role: str) -> tuple[Track, float]:
+        video, start, height = (
+            case.videos[role],
+            recording.stance(role),
+            setup.settings.track_height,
+        )
+        tracked = AnchoredPoses(video, Every(), scene, start, case.framings[role], height)
+        info, poses = await both(Probe(video), tracked)
+        if len(poses) != len(actions[role]):
+            raise InputFailure(
+                f"{video.path} has {len(poses)} frames for {len(actions[role])} rows of actions; "
+                "it needs one for each"
+            )
+        return Track.of(poses, np.ones(len(poses), bool), entry.fps), info.fps
+
+    tracks, rates = zip(*await gather(map(track, suites.PLAYERS)), strict=True)
+    by_role = dict(zip(suites.PLAYERS, tracks, strict=True))
+    score = score_tracks(metric, entry, actions, by_role, setup.settings.pose_gap_seconds)
+    if any(abs(rate - entry.fps) > 0.01 * entry.fps for rate in rates):
+        return replace(score, flags=(*score.flags, "frame rate unlike the case's"))
+    return score
+
+
+async def _motion(case: MultiWorldCase, setup: Setup) -> Score:
+    directions = await asking.directions(case, setup.judge())
+    return cross_view_motion(case.entry, directions, setup.corrected)
+
+
+async def _checkpoints(case: MultiWorldCase, setup: Setup) -> Score:
+    return score_checkpoints(case, await asking.checkpoint_outputs(case, setup.judge()))
+
+
+async def _measured_geometry(case: MultiWorldCase, setup: Setup) -> Result:
+    frames, recording, survey = case.suite.checkpoints, case.recording, None
+    views = [BuildingViews(case.videos[name], At(frames)) for name in ("alpha_gt", "alpha")]
+    if recording.is_surveyed(frames[-1]):
+        stances = tuple(recording.stance("alpha", frame) for frame in frames)
+        scene = recording.block_map(case.entry.scene)
+        survey = Survey(scene, stances, case.framings["alpha_gt"], case.framings["alpha"])
+    (recorded, generated), angles = await both(
+        gather(BuildingAreas(view, setup.backbone("building_masks")) for view in views),
+        BuildingAngles(views[0], views[1], survey),
+    )
+    return spatial.summarise_geometry(recorded, generated, angles, survey is not None)
+
+
+async def _spatial(case: MultiWorldCase, setup: Setup) -> Score:
+    asked: list[Awaitable[Any]] = [
+        asking.checkpoint_outputs(case, setup.judge()),
+        _measured_geometry(case, setup),
+    ]
+    outputs, measured = await settle(asked)
+    if isinstance(outputs, Unscored):
+        raise outputs
+    # A case that the judge fails scores 0 whether or not its geometry could be measured.
+    if isinstance(measured, Unscored):
+        return spatial.spatial_reasoning(outputs, spatial.Geometry(), measured, {})
+    geometry = spatial.Geometry(
+        projected_area_score_0_100=measured["projected_area_score_0_100"],
+        camera_angle_score_0_100=measured["camera_angle_score_0_100"],
+    )
+    return spatial.spatial_reasoning(outputs, geometry, ModelFailure(_UNREGISTERED), measured)
+
+
+async def _geometry(case: MultiWorldCase, setup: Setup) -> Score:
+    measured = await _measured_geometry(case, setup)
+    area, proxy = measured["projected_area_score_0_100"], measured["camera_angle_score_0_100"]
+    if area is None or proxy is None:
+        raise ModelFailure(_UNREGISTERED, {"measured": measured})
+    true = measured["pnp_angle_score_0_100"]
+    return spatial.geometry_score(area, proxy, true, {"measured": measured})
+
+
+async def _style(case: MultiWorldCase, setup: Setup) -> Score:
+    histograms = await gather(
+        revisit.ColourHistogram(case.videos[role + source], At((frame,)))
+        for source in ("_gt", "")
+        for role, frame in case.entry.moments
+    )
+    return revisit.style([revisit.style_pair(histograms)])
+
+
+async def _identity(case: MultiWorldCase, setup: Setup) -> Score:
+    return revisit.identity([await asking.identity_output(case, setup.judge())])
+
+
+MEASURES: dict[str, Callable[[MultiWorldCase, Setup], Awaitable[Score]]] = {
+    **{name: partial(_navigation, name) for name in suites.SUITES["navigation"].metrics},
+    suites.MOTION: _motion,
+    suites.SYNCHRONIZATION: _checkpoints,
+    suites.PERSISTENCE: _checkpoints,
+    suites.STRUCTURE: _checkpoints,
+    suites.RACE: _checkpoints,
+    suites.SPATIAL: _spatial,
+    suites.GEOMETRY: _geometry,
+    suites.STYLE: _style,
+    suites.IDENTITY: _identity,
+}

@@ -1,0 +1,131 @@
+"""MultiWorldBench's eleven metrics, and the building geometry behind one of them."""
+
+from typing import Any
+
+from worldgauge.benchmarks.multiworldbench import suites
+from worldgauge.benchmarks.multiworldbench.aggregation import (
+    BY_OPERATION,
+    OPERATIONS,
+    Coverage,
+    WithModelFailures,
+    WorseOfPair,
+)
+from worldgauge.benchmarks.multiworldbench.case import MultiWorldCase
+from worldgauge.core.errors import InputFailure, NotApplicable
+from worldgauge.engine.metric import Metric, Score
+from worldgauge.engine.setup import Setup
+from worldgauge.stats.aggregation import Mean
+
+
+def other_suite(case: MultiWorldCase) -> NotApplicable:
+    return NotApplicable(f"the case is of the {case.suite.name} suite")
+
+
+def check_case(case: MultiWorldCase, metric: str) -> None:
+    """Raises unless the metric applies to the case, and the case is sound."""
+    if (suites.SPATIAL if metric == suites.GEOMETRY else metric) not in case.suite.metrics:
+        raise other_suite(case)
+    if case.defect:
+        raise InputFailure(case.defect)
+
+
+def _metric(name: str, summary: str, *parts: str, **more: Any) -> Metric[MultiWorldCase]:
+    async def measure(case: MultiWorldCase, setup: Setup) -> Score:
+        from worldgauge.benchmarks.multiworldbench.measures import MEASURES
+
+        check_case(case, name)
+        return await MEASURES[name](case, setup)
+
+    shown = {part: Coverage() if part == "coverage" else Mean(part) for part in parts}
+    return Metric(name, measure, summary, parts=shown, **more)
+
+
+_NAVIGATION_PARTS = ("coverage", "tracked_frames", "direction_agreement")
+_GEOMETRY_PARTS = ("coverage", "area", "angle_2d_proxy", "angle_pnp")
+
+# The tracker is our own build of the reference's method, and the cross-view suite has another
+# judge than the rest, so these metrics never claim the published figures' fidelity.
+METRICS = (
+    _metric(
+        suites.ISOLATION,
+        "Whether a player moves alike under the same keys, whatever the other does",
+        *_NAVIGATION_PARTS,
+        fidelity="stand_in",
+    ),
+    _metric(
+        suites.FAIRNESS,
+        "Whether the same keys move both players equally",
+        *_NAVIGATION_PARTS,
+        fidelity="stand_in",
+    ),
+    _metric(
+        suites.CONSISTENCY,
+        "Whether the same keys twice give the same motion; a gate, in no track",
+        "eligible",
+        fidelity="stand_in",
+    ),
+    _metric(
+        suites.MOTION,
+        "Whether each player sees the other shift the right way when one steps aside",
+        "coverage",
+        judged=True,
+        fidelity="stand_in",
+        corrected_aggregation=WithModelFailures(),
+    ),
+    _metric(
+        suites.SYNCHRONIZATION,
+        "Whether both players see a block placed or broken",
+        *OPERATIONS,
+        "joint_pass",
+        judged=True,
+        aggregation=BY_OPERATION,
+    ),
+    _metric(
+        suites.PERSISTENCE,
+        "Whether a change made out of a player's sight is there when they look back",
+        *OPERATIONS,
+        judged=True,
+        aggregation=BY_OPERATION,
+    ),
+    _metric(
+        suites.STRUCTURE,
+        "Whether a building that one player uncovers is the one that the other sees",
+        "joint_pass",
+        judged=True,
+    ),
+    _metric(
+        suites.SPATIAL,
+        "Whether that building has the recording's size and angle",
+        *_GEOMETRY_PARTS,
+        judged=True,
+        roles=("building_masks",),
+    ),
+    _metric(
+        suites.RACE,
+        "Whether both players see the same outcome of building in one cell at once",
+        "state_agreement",
+        "valid_placement",
+        "impossible_state",
+        judged=True,
+    ),
+    _metric(
+        suites.STYLE,
+        "Whether a place's colours change between two players' visits as in the recording",
+        "gt_to_generated_distance",
+        aggregation=WorseOfPair(),
+    ),
+    _metric(
+        suites.IDENTITY,
+        "Whether the second player finds the building that the first one saw",
+        "gt_reference_consistency",
+        judged=True,
+        aggregation=WorseOfPair(),
+    ),
+    _metric(
+        suites.GEOMETRY,
+        "Spatial reasoning's size and angle in every case, with no judge; in no track",
+        *_GEOMETRY_PARTS,
+        roles=("building_masks",),
+        default=False,
+    ),
+)

@@ -1,0 +1,115 @@
+"""Signals of a camera on a known map, and of a building against its recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from worldgauge.core.arrays import Floats, Frame, Mask
+from worldgauge.core.backbones import Backbone
+from worldgauge.core.signals import Context, Signal
+from worldgauge.perception.anchored.blockmap import BlockMap
+from worldgauge.perception.anchored.camera import Framing, Size, Stance
+from worldgauge.perception.anchored.protocols import PromptedMasker
+from worldgauge.video.images import resize
+from worldgauge.video.signals import Collect, Consumer, FrameSignal
+from worldgauge.video.source import VideoInfo
+
+BUILDING_SIZE = (480, 320)
+BUILDING_BOX = (135, 45, 345, 255)
+BUILDING_POINT = (240, 160)
+_PLAUSIBLE_PIXELS = range(80, 35001)
+
+
+@dataclass(frozen=True)
+class AnchoredPoses(FrameSignal[Floats]):
+    """N x 4 x 4, camera to world, in blocks. NaN where the camera was lost."""
+
+    precomputed = True
+
+    scene: BlockMap
+    start: Stance
+    framing: Framing
+    height: int = 480
+
+    def open(self, context: Context, info: VideoInfo, indices: Sequence[int]) -> Consumer[Floats]:
+        from worldgauge.perception.anchored.solver import Solver
+        from worldgauge.perception.anchored.tracker import AnchoredTracker
+
+        size = round(self.height * 854 / 480), self.height
+        solver = Solver(self.scene, self.framing.intrinsics(info.size, size))
+        return AnchoredTracker(solver, self.start.cam_c2w, size)
+
+
+@dataclass(frozen=True)
+class Views:
+    frames: tuple[Frame, ...]
+    video_size: Size
+
+
+@dataclass(frozen=True)
+class BuildingViews(FrameSignal[Views]):
+    """The sampled frames at the size that the building's box is given in."""
+
+    cached = False
+
+    def open(self, context: Context, info: VideoInfo, indices: Sequence[int]) -> Consumer[Views]:
+        return Collect(
+            lambda frame: resize(frame, BUILDING_SIZE, "bicubic"),
+            lambda frames: Views(tuple(frames), info.size),
+        )
+
+
+@dataclass(frozen=True)
+class BuildingAreas(Signal[list[tuple[int, bool]]]):
+    """For each view, the building's pixels, and whether its mask is a plausible one."""
+
+    precomputed = True
+
+    views: BuildingViews
+    backbone: Backbone[PromptedMasker]
+
+    def compute(self, context: Context) -> list[tuple[int, bool]]:
+        model = context.model(self.backbone)
+        frames = context.value(self.views).frames
+        return [best_area(model.masks(frame, BUILDING_BOX, BUILDING_POINT)) for frame in frames]
+
+
+def best_area(candidates: Sequence[tuple[Mask, float]]) -> tuple[int, bool]:
+    """Of the most confident plausible mask, or else of the most confident."""
+    x, y = BUILDING_POINT
+    rated = []
+    for mask, confidence in candidates:
+        pixels = int(np.count_nonzero(mask))
+        rated.append((pixels in _PLAUSIBLE_PIXELS and bool(mask[y, x]), confidence, pixels))
+    plausible, _, pixels = max(rated, default=(False, 0.0, 0))
+    return pixels, plausible
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What turns a recording's pixels into points of the map."""
+
+    scene: BlockMap
+    stances: tuple[Stance, ...]
+    """The recorded player's, in each view."""
+
+    recorded: Framing
+    generated: Framing
+
+
+@dataclass(frozen=True)
+class BuildingAngles(Signal[list[dict[str, Any]]]):
+    """For each view, its `proxy` angles and its `pnp` pose error. Either may be None."""
+
+    recorded: BuildingViews
+    generated: BuildingViews
+    survey: Survey | None = None
+
+    def compute(self, context: Context) -> list[dict[str, Any]]:
+        from worldgauge.perception.anchored.registration import compare_views
+
+        return compare_views(
+            context.value(self.recorded), context.value(self.generated), self.survey
+        )
