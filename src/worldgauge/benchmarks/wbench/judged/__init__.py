@@ -1,52 +1,67 @@
 """The seven WBench metrics that a judge scores."""
 
+from importlib import import_module
+from typing import Any
+
 from worldgauge.benchmarks.wbench.case import WBenchCase
-from worldgauge.benchmarks.wbench.judged import interaction, physics, setting, switch
 from worldgauge.engine.metric import Metric, Score
+from worldgauge.engine.setup import Setup
+
+
+def _metric(name: str, module: str, summary: str, **traits: Any) -> Metric[WBenchCase]:
+    """The function `name` of `module`, imported on first use: runs without a judge start faster."""
+
+    async def measure(case: WBenchCase, setup: Setup) -> Score:
+        score: Score = await getattr(import_module(f"{__name__}.{module}"), name)(case, setup)
+        return score
+
+    return Metric(name, measure, summary, **traits)
+
 
 METRICS: tuple[Metric[WBenchCase], ...] = (
-    Metric(
+    _metric(
         "scene_adherence",
-        setting.scene_adherence,
+        "setting",
         "Whether the scenery and style last, and what was out of view appears",
         judged=True,
-        worst=Score(setting.LOWEST),
+        worst=Score(0.1),
     ),
-    Metric(
+    _metric(
         "subject_adherence",
-        setting.subject_adherence,
+        "setting",
         "Whether the subject keeps its look and moves as described",
         judged=True,
-        worst=Score(setting.LOWEST),
+        worst=Score(0.1),
     ),
-    Metric(
+    _metric(
         "event_edit_adherence",
-        interaction.event_edit_adherence,
+        "interaction",
         "Whether each requested event happens, finishes and is right in its details",
         judged=True,
     ),
-    Metric(
+    _metric(
         "subject_action_adherence",
-        interaction.subject_action_adherence,
+        "interaction",
         "Whether the subject does each requested action, to its end and plausibly",
         judged=True,
     ),
-    Metric(
+    _metric(
         "perspective_switch_adherence",
-        switch.perspective_switch_adherence,
+        "switch",
         "Whether each requested change of viewpoint ends in a proper view of the new kind",
         judged=True,
     ),
-    Metric(
+    _metric(
         "visual_plausibility",
-        physics.visual_plausibility,
+        "physics",
         "How true to common sense the look and motion are",
         roles=("plausibility",),
-        worst=Score(physics.LOWEST_PLAUSIBILITY),
+        worst=Score(0.2),
+        fidelity="reworded",
     ),
-    Metric(
+    _metric(
         "causal_fidelity",
-        physics.causal_fidelity,
+        "physics",
         "Whether things obey physics and cause and effect",
         judged=True,
     ),

@@ -29,7 +29,6 @@ DIMENSION_NAMES = {
 
 Grade = Literal["bad", "poor", "fair", "good", "perfect"]
 GRADES = get_args(Grade)
-LOWEST_PLAUSIBILITY = 1 / len(GRADES)
 
 
 class Rating(LinesAnswer):

@@ -13,8 +13,6 @@ from worldgauge.engine.setup import Setup
 from worldgauge.judges.answers import JsonAnswer
 from worldgauge.video.evidence import EncodedClip
 
-LOWEST = 0.1
-
 
 def _truncated_within(low: int, high: int) -> BeforeValidator:
     """The reference truncates 3.9 to 3. What is off the scale is left for the bounds to refuse."""

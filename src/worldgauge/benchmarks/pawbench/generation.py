@@ -1,0 +1,76 @@
+"""`worldgauge generate pawbench`: the grid of scenes by seeds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from worldgauge.benchmarks.pawbench.case import ROLLOUTS, Rollout, rollout_name
+from worldgauge.benchmarks.pawbench.package import generation_prompt, read_scenes
+from worldgauge.core.entries import Entry
+from worldgauge.core.errors import InputFailure
+from worldgauge.engine.generation.interface import Generation, Job, Task, Work
+from worldgauge.worlds.protocols import Start
+from worldgauge.worlds.world import World
+
+
+class Settings(Entry):
+    rollouts: Annotated[int, Field(ge=1, le=ROLLOUTS)] = ROLLOUTS
+    seconds: Annotated[float, Field(gt=0, le=600)] | None = None
+    """PAWBench leaves a clip's length to the model."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneRollout(Task):
+    start: Start
+    prompt: str
+    prompt_key: str
+    seconds: float | None
+
+    def run(self, work: Work) -> Mapping[str, Any]:
+        if self.start.image is None:
+            raise InputFailure("the scene has no source_image_path")
+        work.world.from_text(self.start, self.prompt, work.folder / f"{self.id}.mp4", self.seconds)
+        return {"seed": self.start.seed, "prompt": self.prompt, "prompt_key": self.prompt_key}
+
+    def preview(self, world: World) -> Mapping[str, Any]:
+        shown = {"image": self.start.image, "seed": self.start.seed, self.prompt_key: self.prompt}
+        return shown | world.preview(self.start, self.prompt, self.seconds)
+
+
+class PAWBenchGeneration(Generation[Rollout]):
+    def settings_model(self) -> type[BaseModel]:
+        return Settings
+
+    def cases(self, job: Job) -> Sequence[Rollout]:
+        job.world.require("text", purpose="follow PAWBench's prompts")
+        scenes = read_scenes(job.options.data_folder())
+        return [Rollout.of(s) for s in scenes if job.options.split in (None, "all", s.track)]
+
+    def tasks(self, case: Rollout, job: Job) -> Iterable[Task]:
+        scene = case.scene
+        prompt, key = generation_prompt(scene)
+        for repeat in range(job.settings.rollouts):
+            start = Start(
+                image=scene.image.path if scene.image else None,
+                seed=(job.seed or 0) + repeat,
+                seed_is_chosen=job.seed is not None,
+                case=scene.id,
+            )
+            yield SceneRollout(
+                id=f"{scene.id}/{rollout_name(repeat)}",
+                start=start,
+                prompt=prompt,
+                prompt_key=key,
+                seconds=job.settings.seconds,
+            )
+
+    def summary_files(self, done: Mapping[str, Mapping[str, Any]], job: Job) -> Mapping[str, Any]:
+        return {"rollouts.json": dict(sorted(done.items()))}
+
+    def eval_arguments(self, job: Job) -> Sequence[str]:
+        return ("--split", job.options.split) if job.options.split else ()
+
+
+GENERATION = PAWBenchGeneration()

@@ -1,0 +1,135 @@
+"""Reading a `rows.jsonl`, which must fill its grid exactly."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, model_validator
+
+from worldgauge.benchmarks.pawbench.case import METRIC_OF, ROLLOUTS, TRUST, Rollout, Scene
+from worldgauge.benchmarks.pawbench.scores import outcome_score, trust_score
+from worldgauge.core.entries import Entry, Text
+from worldgauge.core.errors import (
+    InfrastructureFailure,
+    InputFailure,
+    NotApplicable,
+    SetupError,
+    Unscored,
+)
+from worldgauge.core.files import read_jsonl, validate
+from worldgauge.core.plugins import unknown
+from worldgauge.core.records import Record
+from worldgauge.engine.benchmark import Imported
+from worldgauge.engine.metric import Score
+from worldgauge.engine.options import Options
+from worldgauge.engine.scoring import make_record
+
+_INPUT_CODES = ("missing_video", "duplicate_video_item", "evidence_")
+Name = Annotated[Text, Field(min_length=1)]
+
+
+class _Row(Entry):
+    sample_id: Name
+    scene_id: Name
+    track: str
+    model_or_lane: Name
+    repeat_index: StrictInt | Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
+    observation: Literal["outcome", "null_observation", "infrastructure_failure"]
+    outcome_label: str | None = None
+    failure_code: str = ""
+    reason: Any = None
+    outcome_readout: Any = None
+    trustworthiness_audit: Any = None
+    partial_grid_rollouts: Annotated[int, Field(ge=1, le=ROLLOUTS)] | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_observation(self) -> Self:
+        if (self.outcome_label is not None) != (self.observation == "outcome"):
+            raise ValueError("an outcome has an outcome_label, and no other row has")
+        if self.observation == "infrastructure_failure" and not self.failure_code:
+            raise ValueError("a failure needs a failure_code")
+        return self
+
+    @property
+    def is_audited(self) -> bool:
+        return (
+            isinstance(self.trustworthiness_audit, dict) and "status" in self.trustworthiness_audit
+        )
+
+
+def read_rows(path: Path, scenes: Sequence[Scene], options: Options) -> Imported[Rollout]:
+    path = path / "rows.jsonl" if path.is_dir() else path
+    lines = enumerate(read_jsonl(path), start=1)
+    rows = [validate(_Row, line, f"{path}, row {number},") for number, line in lines]
+    if not rows:
+        return Imported([], [])
+    model = _model(rows, path, options.model)
+    by_scene: dict[str, list[_Row]] = {scene.id: [] for scene in scenes}
+    for row in rows:
+        if row.scene_id not in by_scene:
+            raise SetupError(
+                f"{path} has the scene {row.scene_id}, which --data lacks. Check both."
+            )
+        if row.model_or_lane == model:
+            by_scene[row.scene_id].append(row)
+    is_partial = all(row.partial_grid_rollouts for row in rows)
+    is_audited = any(row.is_audited for row in rows)
+    cases: list[Rollout] = []
+    records: list[Record] = []
+    for scene in scenes:
+        own = sorted(by_scene[scene.id], key=lambda row: int(row.repeat_index))
+        if options.split not in ("all", scene.track) or (is_partial and not own):
+            continue
+        _check(own, scene, (is_partial and own[0].partial_grid_rollouts) or ROLLOUTS, path)
+        for repeat, row in enumerate(own):
+            cases.append(Rollout.of(scene, repeat, len(own)))
+            records += _records(cases[-1], row, is_audited=is_audited)
+    return Imported(cases, records, model)
+
+
+def _model(rows: Sequence[_Row], path: Path, wanted: str | None) -> str:
+    models = list(dict.fromkeys(row.model_or_lane for row in rows))
+    if len(models) == 1:
+        return models[0]
+    if wanted is None:
+        raise SetupError(f"{path} mixes {', '.join(models[:5])}. Choose one with --model.")
+    if wanted not in models:
+        raise unknown("model", wanted, models)
+    return wanted
+
+
+def _check(rows: Sequence[_Row], scene: Scene, rollouts: int, path: Path) -> None:
+    def refuse(problem: str) -> SetupError:
+        return SetupError(f"{path}, scene {scene.id}: {problem}. Mend the file, or check --data.")
+
+    repeats = Counter(int(row.repeat_index) for row in rows)
+    for repeat in sorted({*repeats, *range(rollouts)}):
+        if repeats[repeat] != (wanted := int(0 <= repeat < rollouts)):
+            raise refuse(f"repeat {repeat} has {repeats[repeat]} rows, not {wanted}")
+    if len({row.sample_id for row in rows}) < len(rows):
+        raise refuse("a sample_id is used twice")
+    for row in rows:
+        if row.track != scene.track:
+            raise refuse(f"a row is on the {row.track} track, not {scene.track}")
+        if row.outcome_label not in (None, *scene.labels):
+            raise refuse(f"{row.outcome_label!r} is not among {', '.join(scene.labels)}")
+
+
+def _records(case: Rollout, row: _Row, *, is_audited: bool) -> list[Record]:
+    outcome: Score | Unscored
+    if row.observation == "infrastructure_failure":
+        kind = InputFailure if row.failure_code.startswith(_INPUT_CODES) else InfrastructureFailure
+        outcome = kind(str(row.reason or row.failure_code), {"failure_code": row.failure_code})
+    else:
+        outcome = outcome_score(case, row.outcome_label, row.outcome_readout)
+    elsewhere = NotApplicable(f"the scene is on the {case.scene.track} track")
+    outcomes = {
+        metric: outcome if track == case.scene.track else elsewhere
+        for track, metric in METRIC_OF.items()
+    }
+    if row.is_audited:
+        outcomes[TRUST] = trust_score(row.trustworthiness_audit)
+    elif is_audited:
+        outcomes[TRUST] = InfrastructureFailure("the row has no trustworthiness_audit")
+    return [make_record(case, metric, result) for metric, result in outcomes.items()]
