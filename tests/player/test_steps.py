@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.vectors import load, vectors
 
+from worldgauge.worlds.navigation import KEYS
 from worldgauge.worlds.player.steps import (
-    KEYS,
     BadStep,
     Step,
     parse_action,

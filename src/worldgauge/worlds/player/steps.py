@@ -4,23 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from worldgauge.core.errors import SetupError
+from worldgauge.worlds.navigation import KEYS, read_keys
+
 UNIT_MS = 450
 """How long one count of a plan lasts in the dataset."""
 
 LONGEST_MS = 600_000
-MOVES = ("W", "A", "S", "D")
 TURNS = ("left", "right", "up", "down")
-KEYS = (*MOVES, *TURNS, "space", "E")
 
-_SPELLINGS = {
-    **{key.lower(): key for key in KEYS},
-    **{f"key{key.lower()}": key for key in (*MOVES, "E")},
-    **{f"arrow{key}": key for key in TURNS},
-    **dict(zip("←→↑↓", TURNS, strict=True)),
-    "u": "up",
-    "j": "down",
-    "jump": "space",
-}
+_OWN_SPELLINGS = {"u": "up", "j": "down"}
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _DURATION = rf"(?P<amount>{_NUMBER})(?P<unit>ms|s)"
 _TIMED = (
@@ -71,9 +64,11 @@ def parse_key(name: str) -> str:
     name = name.strip().lower()
     if interaction := re.fullmatch(r"interact(?:\((.*)\))?", name):
         return "space" if re.search("jump|climb", interaction[1] or "") else "E"
-    if name not in _SPELLINGS:
-        raise BadStep(f"{name!r} is not a key: use {', '.join(KEYS)}")
-    return _SPELLINGS[name]
+    try:
+        (key,) = read_keys([_OWN_SPELLINGS.get(name, name)])
+    except (SetupError, ValueError):
+        raise BadStep(f"{name!r} is not a key: use {', '.join(KEYS)}") from None
+    return key
 
 
 def parse_step(text: str, unit_ms: int = UNIT_MS) -> Step:
@@ -109,3 +104,7 @@ def parse_steps(texts: Iterable[str], unit_ms: int = UNIT_MS) -> tuple[Step, ...
 def parse_action(action: str, unit_ms: int = UNIT_MS) -> tuple[Step, ...]:
     """`w*4 -> →*2`. Each count is one repeat of `unit_ms`."""
     return parse_steps(action.split("->"), unit_ms)
+
+
+def each_repeat(steps: Iterable[Step]) -> list[Step]:
+    return [Step(step.keys, step.ms) for step in steps for _ in range(step.repeats)]

@@ -1,0 +1,175 @@
+"""`worldgauge generate playworld`: the Agent Player plays each task in a folder of its own."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from worldgauge.benchmarks.playworld.dataset import in_split, read_cases
+from worldgauge.benchmarks.playworld.outputs import RESULT_FILE, video_file
+from worldgauge.benchmarks.playworld.task import PlayWorldCase
+from worldgauge.core.errors import SetupError, WorldgaugeError, describe
+from worldgauge.core.files import natural_key, write_bytes, write_json
+from worldgauge.engine.generation.interface import Generation, Job, Task, Work
+from worldgauge.judges.config import JudgeOptions
+from worldgauge.video.images import to_jpeg
+from worldgauge.worlds.player.mission import Mission
+from worldgauge.worlds.player.playthrough import SANA, Mode, Playthrough
+from worldgauge.worlds.player.steps import BadStep
+from worldgauge.worlds.player.style import PlayStyle
+from worldgauge.worlds.protocols import Start
+from worldgauge.worlds.secrets import redacted
+from worldgauge.worlds.world import World
+
+log = logging.getLogger("worldgauge")
+
+_AGENT_MODEL = "claude-haiku-4-5-20251001"
+_STILL_QUALITY = 85
+_SUMMARISED = ("ablation_mode", "agent_stop_reason", "agent_errors")
+
+
+class Settings(PlayStyle):
+    mode: Mode | None = None
+    """By default the plan with the agent's corrections, or the plan alone if there is no agent."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayTask(Task):
+    start: Start
+    mission: Mission
+    mode: Mode
+    style: PlayStyle
+    image_path: str
+    """As the dataset gives it."""
+
+    def run(self, work: Work) -> Mapping[str, Any]:
+        folder = work.folder / self.id
+        playthrough = Playthrough(self.mission, self.mode, self.style, work.agent)
+        error: str | None = "interrupted"
+        try:
+            playthrough.run(work.world, self.start, folder / video_file(self.id))
+            error = None
+        except Exception as problem:
+            error = str(problem) if isinstance(problem, WorldgaugeError) else describe(problem)
+            raise
+        finally:
+            result = playthrough.record() | self._ending(work.world, error)
+            for name, frame in playthrough.stills.items():
+                write_bytes(folder / f"{name}.jpg", to_jpeg(frame, _STILL_QUALITY))
+            write_json(folder / RESULT_FILE, result)
+        if result["agent_errors"]:
+            log.warning(
+                "%s: %d of the agent's %d checks failed, and the plan went on regardless. See %s.",
+                self.id,
+                result["agent_errors"],
+                len(result["agent_decisions"]),
+                f"{self.id}/{RESULT_FILE}",
+            )
+        return {key: result[key] for key in _SUMMARISED}
+
+    def _ending(self, world: World, error: str | None) -> dict[str, Any]:
+        mission = self.mission
+        named = {"task_id": self.id, "prompt": mission.objective}
+        task = {
+            "image_path": self.image_path,
+            "action_sequence_steps": mission.steps,
+            "perspective": self.start.perspective.replace("_", " "),
+            "image_caption": mission.caption,
+        }
+        return named | {
+            "model": world.name,
+            "task": named | task,
+            "status": "completed" if error is None else "failed",
+            "video_path": video_file(self.id) if error is None else None,
+            "error": error and redacted(error),
+        }
+
+    def preview(self, world: World) -> Mapping[str, Any]:
+        plan: list[str] | str
+        try:
+            plan = list(map(str, self.mission.plan(self.style)))
+        except BadStep as problem:
+            plan = f"cannot be read: {problem}"
+        shown = {"image": self.start.image, "objective": self.mission.objective, "mode": self.mode}
+        return shown | ({} if self.mode == "agent_only" else {"plan": plan})
+
+
+class PlayWorldGeneration(Generation[PlayWorldCase]):
+    official_agent = f"anthropic/{_AGENT_MODEL}"
+
+    def settings_model(self) -> type[BaseModel]:
+        return Settings
+
+    def agent_options(self, given: JudgeOptions) -> JudgeOptions:
+        """The reference's `PLAYER_*` variables name an agent behind chat completions."""
+        url = os.environ.get("PLAYER_API_URL", "").strip().rstrip("/")
+        if given.judge or not url:
+            return given
+        has_key = bool(os.environ.get("PLAYER_API_KEY"))
+        return replace(
+            given,
+            judge=f"openai/{os.environ.get('PLAYER_MODEL') or _AGENT_MODEL}",
+            url=given.url or url.removesuffix("/chat/completions"),
+            api_key_env=given.api_key_env or ("PLAYER_API_KEY" if has_key else None),
+        )
+
+    def cases(self, job: Job) -> Sequence[PlayWorldCase]:
+        job.world.require(purpose="be played")
+        cure = "--agent PROVIDER/MODEL, or --agent official"
+        if job.agent is None and job.settings.mode not in (None, "preset_only"):
+            raise SetupError(f"The mode {job.settings.mode} needs an agent. Pass {cure}.")
+        cases = in_split(read_cases(job.options.data_folder()), job.options.split)
+        if job.agent is None and job.settings.mode is None:
+            log.warning("With no agent, plans are played as they are (preset_only). See %s.", cure)
+        return cases
+
+    def tasks(self, case: PlayWorldCase, job: Job) -> Iterable[Task]:
+        task, mode = case.task, _mode(job)
+        mission = Mission(
+            task.prompt,
+            task.caption,
+            task.third_person,
+            tuple(task.steps),
+            task.action,
+            presses_on=task.group == "IF",
+            in_sight=task.dimension == "insight",
+        )
+        start = Start(
+            image=case.image.path if case.image else None,
+            caption=task.caption,
+            character=mission.character,
+            objective=task.prompt,
+            perspective="third_person" if task.third_person else "first_person",
+            seed=job.seed or 0,
+            seed_is_chosen=job.seed is not None,
+            case=task.id,
+        )
+        yield PlayTask(
+            id=task.id,
+            uses_agent=mode != "preset_only" and not mission.only_watches,
+            start=start,
+            mission=mission,
+            mode=mode,
+            style=PlayStyle.for_world(job.world.name, job.settings),
+            image_path=task.image_path,
+        )
+
+    def summary_files(self, done: Mapping[str, Mapping[str, Any]], job: Job) -> Mapping[str, Any]:
+        return {"played.json": {name: done[name] for name in sorted(done, key=natural_key)}}
+
+    def eval_arguments(self, job: Job) -> Sequence[str]:
+        split = ("--split", job.options.split) if job.options.split else ()
+        return (*split, "--judge", "official")
+
+
+def _mode(job: Job) -> Mode:
+    chosen: Mode | None = job.settings.mode
+    if chosen or job.agent is None:
+        return chosen or "preset_only"
+    return "agent_only" if job.world.name == SANA else "preset_agent"
+
+
+GENERATION = PlayWorldGeneration()

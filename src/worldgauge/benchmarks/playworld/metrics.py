@@ -1,0 +1,77 @@
+"""PlayWorld's four judged dimensions, and the automatic metrics that worldgauge adds."""
+
+from dataclasses import replace
+from typing import Any
+
+from worldgauge.benchmarks.playworld.aggregation import FailCountsOne
+from worldgauge.benchmarks.playworld.control import camera_controllability
+from worldgauge.benchmarks.playworld.revisit import revisit_consistency
+from worldgauge.benchmarks.playworld.scoring import LOWEST
+from worldgauge.benchmarks.playworld.task import DIMENSIONS, PlayWorldCase
+from worldgauge.core.errors import NotApplicable
+from worldgauge.engine import video_quality
+from worldgauge.engine.benchmark import Role
+from worldgauge.engine.metric import Metric, Score
+from worldgauge.engine.setup import Setup
+from worldgauge.stats.aggregation import Mean
+
+QUALITY = (
+    "aesthetic_quality",
+    "imaging_quality",
+    "temporal_flickering",
+    "dynamic_degree",
+    "motion_smoothness",
+)
+
+
+def _dimension(name: str) -> Metric[PlayWorldCase]:
+    async def measure(case: PlayWorldCase, setup: Setup) -> Score:
+        if case.task.dimension != name:
+            raise NotApplicable(f"the task belongs to {case.task.dimension}")
+        from worldgauge.benchmarks.playworld.verifier import verify
+
+        return await verify(case, setup)
+
+    return Metric(
+        name,
+        measure,
+        f"{DIMENSIONS[name]}, from 1 to 5",
+        judged=True,
+        worst=Score(LOWEST),
+        aggregation=FailCountsOne(),
+        corrected_aggregation=FailCountsOne(strict=True),
+        parts={"before_gate": Mean("raw"), "share_kept": Mean("kept")},
+    )
+
+
+_AUTOMATIC: tuple[Metric[Any], ...] = (
+    *(video_quality.METRICS[name] for name in QUALITY),
+    Metric(
+        "camera_controllability",
+        camera_controllability,
+        "Whether the camera moved the way of the keys that were held",
+        ("poses",),
+    ),
+    Metric(
+        "revisit_consistency",
+        revisit_consistency,
+        "How much of the first view is regained on coming back",
+        ("perceptual",),
+    ),
+)
+
+METRICS: tuple[Metric[PlayWorldCase], ...] = (
+    *map(_dimension, DIMENSIONS),
+    # PlayWorld has released no code for these, so none can equal a figure of its paper.
+    *(replace(metric, fidelity="stand_in") for metric in _AUTOMATIC),
+)
+GROUPS = {
+    "rubric": tuple(DIMENSIONS),
+    "quality": QUALITY,
+    "automatic": tuple(metric.name for metric in _AUTOMATIC),
+}
+_KNOWN_ROLES = video_quality.ROLES | {
+    "poses": Role("CameraTracker", "feature-tracker", "megasam"),
+    "perceptual": Role("PerceptualDistance", "dinov2-distance", "dreamsim"),
+}
+ROLES = {role: _KNOWN_ROLES[role] for metric in METRICS for role in metric.roles}

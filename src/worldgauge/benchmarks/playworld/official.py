@@ -1,0 +1,178 @@
+"""PlayWorld's own files: `<id>_score.json`, `<id>_gate.json` and the rest, written and read."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from worldgauge.benchmarks.playworld import scoring
+from worldgauge.benchmarks.playworld.aggregation import FailCountsOne
+from worldgauge.benchmarks.playworld.context import gate_context, score_context
+from worldgauge.benchmarks.playworld.task import DIMENSIONS, PlayWorldCase, Task
+from worldgauge.core.errors import SetupError, Unscored
+from worldgauge.core.files import read_json, visible_entries
+from worldgauge.core.records import Record
+from worldgauge.engine.benchmark import Imported
+from worldgauge.engine.metric import Score
+from worldgauge.engine.run import Run, RunInfo, from_known_keys
+from worldgauge.engine.scoring import make_record
+
+log = logging.getLogger("worldgauge")
+
+_ROW_FILE = "aggregate.json"
+_SELECTION_FILE = "tasks.json"
+"""Ours. Without it, a task that a run left out would read as one that was never played."""
+
+_KINDS = ("score", "gate", "score_context", "gate_context")
+_REPLY_KEYS = {"score": "reply", "gate": "gate"}
+_INLINE_BYTES = 18 * 2**20
+
+
+def official_files(run: Run) -> dict[str, Any]:
+    tasks = {case.id: from_known_keys(Task, case.about["task"]) for case in run.cases}
+    ended = [r for r in run.records if r.metric in DIMENSIONS and r.status in ("scored", "failed")]
+    files: dict[str, Any] = {_ROW_FILE: row(run), _SELECTION_FILE: [r.case for r in ended]}
+    for record in ended:
+        if scoring.was_played(record.details):
+            files |= _task_files(tasks[record.case], record, run.info)
+    return files
+
+
+def row(run: Run) -> dict[str, Any]:
+    rule = FailCountsOne(strict=run.info.rules == "corrected")
+    cells = {name: rule.cell(run.by_metric.get(name, ())) for name in DIMENSIONS}
+    averages = [cell["average"] for cell in cells.values() if cell["average"] is not None]
+    overall = fmean(averages) if averages else None
+    return {"model": run.info.model, "label": run.info.model, **cells, "overall": overall}
+
+
+def _task_files(task: Task, record: Record, info: RunInfo) -> dict[str, Any]:
+    details, sampling = record.details, record.details.get("sampling")
+
+    def wrapped(mode: str, reply: Any) -> dict[str, Any]:
+        return {
+            "task_id": task.id,
+            "mode": mode,
+            "source_task_id": task.source_id or task.id,
+            "gemini_model": details.get("gemini_model") or (info.judge or {}).get("model"),
+            "sampling": sampling,
+            "evidence_transport": details.get("evidence_transport") or _transport(sampling, info),
+            "score": reply,
+            "dry_run": False,
+        }
+
+    context: dict[str, Any] = score_context(task) | {"sampling": sampling}
+    context["video_metadata"] |= {"model": info.model, "status": "completed"}
+    score = wrapped("score", details.get("reply") or {"error": record.reason})
+    files = {"score": score | ({"passes": record.passes} if record.passes else {})}
+    files["score_context"] = context
+    if gate := details.get("gate"):
+        files["gate"] = wrapped("gate", gate)
+        files["gate_context"] = gate_context(task) | {"model": info.model, "sampling": sampling}
+    return {f"{task.id}_{kind}.json": content for kind, content in files.items()}
+
+
+def _transport(sampling: Mapping[str, Any] | None, info: RunInfo) -> str:
+    if not sampling or not info.judge:
+        return "none"
+    encoded = (sampling["contact_sheet_bytes"] + sampling["reference_image_bytes"]) * 4 / 3
+    return "files" if info.judge["provider"] == "gemini" and encoded > _INLINE_BYTES else "inline"
+
+
+def read_official(
+    folder: Path, dataset: Sequence[PlayWorldCase], split: Sequence[PlayWorldCase]
+) -> Imported[PlayWorldCase]:
+    """`folder` is `evaluation/<model>`. A task with no file there was never played."""
+    files = _files_by_task(folder)
+    selection = _optional(folder / _SELECTION_FILE)
+    if not files and not isinstance(selection, list):
+        raise SetupError(
+            f"{folder} holds no <id>_score.json files. Point at one model's evaluation folder."
+        )
+    if strays := sorted(files.keys() - {case.id.casefold() for case in dataset}):
+        log.warning("%d results belong to no task and are left out: %s.", len(strays), strays[:5])
+    cases = [case for case in split if not isinstance(selection, list) or case.id in selection]
+    records = [_record(case, files.get(case.id.casefold(), {}), folder) for case in cases]
+    earlier = _optional(folder / _ROW_FILE)
+    return Imported(cases, records, earlier.get("model") if isinstance(earlier, dict) else None)
+
+
+def _optional(path: Path) -> Any:
+    return read_json(path) if path.is_file() else None
+
+
+def _files_by_task(folder: Path) -> dict[str, dict[str, Path]]:
+    files: dict[str, dict[str, Path]] = {}
+    for path in visible_entries(folder):
+        name = path.name.casefold()
+        for kind in _KINDS:
+            if name.endswith(suffix := f"_{kind}.json"):
+                files.setdefault(name.removesuffix(suffix), {})[kind] = path
+    return files
+
+
+def _record(case: PlayWorldCase, files: Mapping[str, Path], folder: Path) -> Record:
+    details: dict[str, Any] = {}
+    passes = None
+    for kind in ("gate", "score"):
+        if kind in files:
+            content = _read_result(files[kind])
+            noted = ("sampling", "gemini_model", "evidence_transport")
+            details |= {key: content[key] for key in noted if key in content}
+            details[_REPLY_KEYS[kind]], passes = (
+                _reply_in(content, files[kind]),
+                content.get("passes"),
+            )
+    outcome: Score | Unscored
+    try:
+        if not files:
+            raise scoring.not_played(f"{folder} has no result for {case.id}")
+        outcome = scoring.task_score(case.task, details)
+    except Unscored as failure:
+        outcome = failure
+    if passes and isinstance(outcome, Score):
+        outcome = _mean_of_passes(outcome, passes, files["score"])
+    return make_record(case, case.task.dimension, outcome)
+
+
+def _read_result(path: Path) -> dict[str, Any]:
+    content = read_json(path)
+    if not isinstance(content, dict):
+        raise SetupError(f"{path} holds no JSON object. Mend or remove it.")
+    # The reference writes NaN as it comes, which a record cannot hold.
+    return dict(_finite(content))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return str(value) if isinstance(value, float) and scoring.number(value) is None else value
+
+
+def _reply_in(content: Mapping[str, Any], path: Path) -> Mapping[str, Any]:
+    """From the reference's wrapper, or from a file that is the bare reply."""
+    reply = content.get("score", content)
+    if isinstance(reply, list) and len(reply) == 1:
+        (reply,) = reply
+    if isinstance(reply, dict):
+        return reply
+    if scoring.number(reply) is not None:
+        return content
+    return {
+        "error": f"{path} is of a dry run" if content.get("dry_run") else f"{path} has no reply"
+    }
+
+
+def _mean_of_passes(first: Score, passes: Any, path: Path) -> Score:
+    """Under `--judge-repeats` a file has the first reply, and the task's score is the mean."""
+    try:
+        scores = tuple(Score(float(p["value"]), components=dict(p["components"])) for p in passes)
+        means = {key: fmean(s.components[key] for s in scores) for key in ("raw", "kept")}
+    except (KeyError, TypeError, ValueError):
+        raise SetupError(f"{path} has malformed passes. Mend or remove them.") from None
+    value = fmean(score.value for score in scores if score.value is not None)
+    return replace(first, value=value, components={**first.components, **means}, passes=scores)

@@ -1,0 +1,67 @@
+"""Finding each task's video and log among a player's outputs."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from worldgauge.benchmarks.playworld.task import PlayWorldCase
+from worldgauge.core.content import Content
+from worldgauge.core.errors import SetupError
+from worldgauge.core.files import visible_entries
+from worldgauge.video.source import VIDEO_SUFFIXES, Video
+
+log = logging.getLogger("worldgauge")
+
+RESULT_FILE = "result.json"
+PAGE_RECORDING = "recording"
+
+
+def video_file(task_id: str) -> str:
+    return f"{task_id}_native.mp4"
+
+
+def with_videos(cases: Sequence[PlayWorldCase], folder: Path) -> list[PlayWorldCase]:
+    """`folder` is one model's: it has a folder for each task, or the videos themselves."""
+    entries = {entry.name.casefold(): entry for entry in visible_entries(folder)}
+    loose = _videos_by_stem(entries)
+    found = [_with_video(case, folder, entries, loose) for case in cases]
+    if not any(case.video.path.exists() or case.log for case in found):
+        raise SetupError(
+            f"{folder} holds no video of a PlayWorld task, such as "
+            f"{cases[0].id}/{video_file(cases[0].id)}. Point --videos at one model's outputs."
+        )
+    used = {path for case in found for path in (case.video.path, case.video.path.parent)}
+    if strays := [e.name for e in entries.values() if e not in used and _holds_video(e)]:
+        log.warning("%d videos match no task and are left out, such as %s.", len(strays), strays[0])
+    return found
+
+
+def _with_video(
+    case: PlayWorldCase, folder: Path, entries: dict[str, Path], loose: dict[str, Path]
+) -> PlayWorldCase:
+    name = case.id.casefold()
+    home = entries.get(name, folder / case.id)
+    own = {entry.name.casefold(): entry for entry in visible_entries(home)} if home.is_dir() else {}
+    videos = _videos_by_stem(own)
+    # What the world itself made comes before a recording of its page.
+    choices = [videos.get(stem) for stem in (f"{name}_native", "native", name)]
+    choices += [loose.get(stem) for stem in (f"{name}_native", name)]
+    others = [path for stem, path in videos.items() if stem != PAGE_RECORDING]
+    if len(others) > 1 and not any(choices):
+        raise SetupError(f"{home} holds several videos. Name the right one {video_file(case.id)}.")
+    choices += [*others, videos.get(PAGE_RECORDING)]
+    video = next(filter(None, choices), home / video_file(case.id))
+    logs = own.get(RESULT_FILE), (entries | own).get(f"{name}_{RESULT_FILE}")
+    result = next((Content(path) for path in logs if path), None)
+    evidence = (result,) if result else ()
+    return replace(case, videos={"video": Video(video)}, log=result, evidence=evidence)
+
+
+def _videos_by_stem(entries: dict[str, Path]) -> dict[str, Path]:
+    return {p.stem.casefold(): p for p in entries.values() if p.suffix.lower() in VIDEO_SUFFIXES}
+
+
+def _holds_video(entry: Path) -> bool:
+    files = visible_entries(entry) if entry.is_dir() else [entry]
+    return any(file.suffix.lower() in VIDEO_SUFFIXES for file in files)

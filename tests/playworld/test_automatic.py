@@ -1,0 +1,134 @@
+import json
+
+import numpy as np
+import pytest
+
+import worldgauge
+from worldgauge.benchmarks.playworld import panel
+from worldgauge.benchmarks.playworld.control import INFERRED_TIMING, score_control
+from worldgauge.benchmarks.playworld.example import PlayWorldExample
+from worldgauge.benchmarks.playworld.executed import Executed, read_executed
+from worldgauge.benchmarks.playworld.revisit import regained_share, return_sample
+from worldgauge.core.errors import InputFailure
+from worldgauge.geometry.trajectory import Trajectory
+from worldgauge.worlds import sandbox
+from worldgauge.worlds.navigation import read_keys
+from worldgauge.worlds.sandbox.example import Take
+
+RATE = 10
+
+
+def true_path(turns, perspective="first_person", pace=1.0):
+    """The sandbox's own poses for a second of each turn."""
+    motion = sandbox.Motion(walk=1.5 * pace, yaw_deg=30 * pace, pitch_deg=15 * pace)
+    player = sandbox.Player(perspective=perspective, motion=motion)
+    session = sandbox.Session(sandbox.landscape(0), [player], fps=RATE)
+    poses = [session.view().pose]
+    for keys in turns:
+        for _ in range(RATE):
+            session.advance(keys)
+            poses.append(session.view().pose)
+    return Trajectory.from_matrices(np.stack(poses))
+
+
+def control(told, done, *, timed=True, **world):
+    actions = [Executed(read_keys(keys), 1, n if timed else None) for n, keys in enumerate(told)]
+    third_person = world.get("perspective") == "third_person"
+    return score_control(true_path(done, **world), RATE, actions, third_person)
+
+
+EVERY_KEY = ["W", "S", "A", "D", "left", "right", "up", "down", "W+right", "", "S+A"]
+
+
+@pytest.mark.parametrize("pace", [0.4, 1.5])
+@pytest.mark.parametrize("perspective", ["first_person", "third_person"])
+def test_a_camera_that_obeys_scores_one_at_any_pace(perspective, pace):
+    score = control(EVERY_KEY, EVERY_KEY, perspective=perspective, pace=pace)
+    assert score.value > 0.97
+    assert len(score.details["holds"]) == 10
+
+
+@pytest.mark.parametrize(
+    ("done", "expected"),
+    [
+        (["", ""], 0),
+        (["S", "right"], 0),
+        (["D", "W"], 0),
+        (["W", ""], 0.5),
+        (["W+D", "left"], 0.85),
+    ],
+)
+def test_still_opposite_and_unrelated_movement_earn_nothing(done, expected):
+    assert control(["W", "left"], done).value == pytest.approx(expected, abs=0.01)
+
+
+def test_a_log_without_times_is_fitted_in_its_order():
+    late = ["", "", "W", "", "left", ""]
+    score = control(["W", "left"], late, timed=False)
+    assert (score.value, score.flags) == (pytest.approx(1), (INFERRED_TIMING,))
+    assert [hold["start"] for hold in score.details["holds"]] == pytest.approx([2, 4], abs=0.25)
+    assert control(["left", "W"], late, timed=False).value == pytest.approx(0.5)
+
+
+def test_a_log_that_outlasts_its_video_is_squeezed_into_it():
+    actions = [Executed(("W",), 2), Executed(("left",), 2)]
+    assert score_control(true_path(["W", "left"]), RATE, actions, False).value == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        ({"executed_actions": ["hold(W,900ms)"]}, [Executed(("W",), 0.9)]),
+        (
+            {"executed_actions": [{"keys": ["ArrowLeft", "KeyW"], "actual_hold_ms": 1200}]},
+            [Executed(("left", "W"), 1.2)],
+        ),
+        ({"executed_actions": [{"raw": "wait(500ms)"}]}, [Executed((), 0.5)]),
+        ({"actions": ["RIGHT", "WAIT", "END"]}, [Executed(("right",), 2), Executed((), 2)]),
+    ],
+)
+def test_the_references_logs_are_read(tmp_path, log, expected):
+    (tmp_path / "result.json").write_text(json.dumps(log))
+    assert read_executed(tmp_path / "result.json") == expected
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"executed_actions": [3]}', '{"actions": ["fly"]}'])
+def test_a_bad_log_fails_its_own_task(tmp_path, text):
+    (tmp_path / "result.json").write_text(text)
+    with pytest.raises(InputFailure, match=r"result\.json"):
+        read_executed(tmp_path / "result.json")
+
+
+@pytest.mark.parametrize(
+    ("distances", "expected"),
+    [
+        ([0, 0.3, 0.6, 0.3, 0.0], 1),
+        ([0, 0.3, 0.6, 0.3, 0.3], 0.5),
+        ([0, 0.6, 0.06, 0.5, 0.9], 0.9),
+        ([0, 0.2, 0.4, 0.6, 0.8], 0),
+        ([0, 0, 0, 0, 0], 0),
+        ([0, 0.015, 0.01, 0, 0], 0.1),
+    ],
+    ids=["back", "changed", "back, then away", "never back", "frozen", "hardly left"],
+)
+def test_only_leaving_and_coming_back_scores(distances, expected):
+    index, farthest = return_sample(np.array(distances))
+    assert regained_share(distances[index], farthest) == pytest.approx(expected)
+
+
+def test_each_metric_falls_with_its_own_fault_in_real_videos(tmp_path):
+    example, runs = PlayWorldExample(size=(256, 144), fps=8), {}
+    example.write_dataset(tmp_path / "data", 0)
+    for fault in (None, "ignored_keys", "forgotten_scene"):
+        videos = tmp_path / str(fault)
+        example.write_videos(tmp_path / "data", videos, Take(0, fault, 1.0, ("GC001",)))
+        metrics = ["camera_controllability"] + ["revisit_consistency"] * (fault != "ignored_keys")
+        runs[fault] = worldgauge.evaluate(
+            "playworld", tmp_path / "data", videos, cases="GC001", metrics=metrics
+        )
+    sound, deaf, forgetful = (run.flat() for run in runs.values())
+    assert min(sound["camera_controllability"], sound["revisit_consistency"]) > 0.85
+    assert deaf["camera_controllability"] < 0.2 < 0.85 < forgetful["camera_controllability"]
+    assert forgetful["revisit_consistency"] < sound["revisit_consistency"] - 0.2
+    shown = panel.case_panels(runs[None], runs[None].cases[0])
+    assert [each.title for each in shown] == ["Keys held", "Leaving and coming back"]
