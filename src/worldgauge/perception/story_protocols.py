@@ -74,3 +74,19 @@ class Actions:
 class ActionRecogniser(Protocol):
     def start(self, frame_count: int) -> Session[Actions]:
         """Takes every frame of a clip, all of one size, and keeps those that it wants."""
+
+
+@dataclass(frozen=True)
+class CameraMove:
+    """The net change from a clip's first view to its last."""
+
+    travel: tuple[float, float, float]
+    """Right, forward and down, in units of the least travel that counts as a move."""
+
+    turn: tuple[float, float, float]
+    """Roll, tilt down and pan right, in units of the least turn that counts."""
+
+
+class MoveGrader(Protocol):
+    def grade(self, instruction: str, move: CameraMove) -> int:
+        """From 0, for a move that is missing or opposite, to 5 for just what was asked."""

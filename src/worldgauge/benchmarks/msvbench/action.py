@@ -1,0 +1,132 @@
+"""What the characters do, and how much the picture moves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from worldgauge.benchmarks.msvbench import results
+from worldgauge.benchmarks.msvbench.asking import ask, clip_of, list_of
+from worldgauge.benchmarks.msvbench.identity import CROP_FRAMES
+from worldgauge.benchmarks.msvbench.shots import Shot, measure_each, shots_of
+from worldgauge.benchmarks.msvbench.story import Story
+from worldgauge.core.arrays import Floats
+from worldgauge.core.errors import ModelFailure
+from worldgauge.core.signals import both, gather
+from worldgauge.engine.metric import Score
+from worldgauge.engine.setup import Setup
+from worldgauge.judges.answers import Context, JsonAnswer, LinesAnswer
+from worldgauge.judges.schemas import Schema
+from worldgauge.perception.appearance import cosines
+from worldgauge.perception.clips import ClipActions, TextEmbeddings
+from worldgauge.perception.figures import Figures
+from worldgauge.perception.motion import FlowMagnitudes
+from worldgauge.perception.story_protocols import Actions, Query
+from worldgauge.video.sampling import Every
+
+TOP_LABELS = 5
+FLOW_SIZE = (1280, 960)
+
+
+class Actor(BaseModel):
+    description: str = Field(min_length=1)
+    target_action: str = Field(min_length=1)
+
+
+class Wanted(JsonAnswer):
+    overall_target_action: str = Field(min_length=1)
+    need_individual_tracking: bool
+    characters: list[Actor]
+
+    @classmethod
+    def narrow(cls, context: Context) -> Mapping[str, Schema]:
+        return {"characters": list_of(Actor, 0, 2)}
+
+
+class Seen(LinesAnswer):
+    action: str = Field(min_length=1)
+
+
+def likeliest(actions: Actions) -> Actions:
+    top = np.argsort(-actions.probabilities, kind="stable")[:TOP_LABELS]
+    return Actions(tuple(actions.labels[index] for index in top), actions.probabilities[top])
+
+
+def action_fit(probabilities: Floats, labels: Floats, target: Floats) -> float:
+    """The probabilities are not renormalised, so an unsure recogniser scores low."""
+    return float(probabilities @ cosines(labels, target))
+
+
+async def _recognise(shot: Shot, actors: list[str], actor: int, setup: Setup) -> Actions | None:
+    """What one of the actors does or, if there are none, what happens. None if they are absent."""
+    if setup.judge_stands_in("actions"):
+        who = f"the {actors[actor]}" if actors else "the main subject"
+        seen = await ask(setup, "action_seen", Seen, shown=[clip_of(shot)], who=who)
+        absent = seen.action.strip(" .").lower() == "absent"
+        return None if absent else Actions((seen.action,), np.ones(1))
+    figures = None
+    if actors:
+        queries = tuple(Query(phrase) for phrase in dict.fromkeys(actors))
+        figures = Figures(*shot.frames(CROP_FRAMES), setup.backbone("detector"), queries)
+        actor = queries.index(Query(actors[actor]))
+    try:
+        return await ClipActions(*shot.frames(Every()), setup.backbone("actions"), figures, actor)
+    except ModelFailure:
+        if figures is None:
+            raise
+        return None
+
+
+async def action_recognition(story: Story, setup: Setup) -> Score:
+    prompts, embedder = story.prompt_lines(), setup.backbone("action_text")
+    setup.judge()
+
+    async def rate(shot: Shot, actors: list[str], actor: int, target: str) -> dict[str, Any]:
+        row = {"actor": actors[actor] if actors else None, "target_action": target}
+        if (actions := await _recognise(shot, actors, actor, setup)) is None:
+            return row | {"recognised": {}, "score": 0.0}
+        top = likeliest(actions)
+        texts = await TextEmbeddings((target, *top.labels), embedder)
+        return row | {
+            "recognised": dict(zip(top.labels, top.probabilities.tolist(), strict=True)),
+            "score": action_fit(top.probabilities, texts[1:], texts[0]),
+        }
+
+    async def rate_shot(shot: Shot) -> list[dict[str, Any]]:
+        asked = ask(setup, "action_wanted", Wanted, prompt=prompts[shot.index])
+        wanted, _ = await both(asked, gather([clip_of(shot)] * setup.judge_stands_in("actions")))
+        if not wanted.need_individual_tracking or len(wanted.characters) < 2:
+            return [await rate(shot, [], 0, wanted.overall_target_action)]
+        actors = [actor.description for actor in wanted.characters]
+        return await gather(
+            rate(shot, actors, number, actor.target_action)
+            for number, actor in enumerate(wanted.characters)
+        )
+
+    shots = await shots_of(story, setup)
+    measured = await measure_each({shot.name: rate_shot(shot) for shot in shots})
+    rows = measured.require_some("").values
+    scores = {name: results.mean(row["score"] for row in actors) for name, actors in rows.items()}
+    return results.per_shot({"scores": scores, "detailed_results": rows, **measured.notes()})
+
+
+async def action_strength(story: Story, setup: Setup) -> Score:
+    backbone = setup.backbone("flow")
+
+    async def strength(shot: Shot) -> tuple[float, float]:
+        flow = await FlowMagnitudes(*shot.frames(Every()), backbone, size=FLOW_SIZE)
+        if not len(flow):
+            raise ModelFailure("the shot has a single frame")
+        return float(flow.values.mean()), flow.info.fps
+
+    shots = await shots_of(story, setup)
+    measured = await measure_each({shot.name: strength(shot) for shot in shots})
+    rows = measured.require_some("").values.items()
+    return results.per_shot(
+        {
+            "scores": {name: flow for name, (flow, _) in rows},
+            "fps": {name: fps for name, (_, fps) in rows},
+            **measured.notes(),
+        }
+    )

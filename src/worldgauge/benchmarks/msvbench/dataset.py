@@ -1,0 +1,167 @@
+"""Reads MSVBench's `Dataset` folder: scripts, prompts, camera lines and characters."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from worldgauge.benchmarks.msvbench.story import Character, Clip, Story
+from worldgauge.core.content import Content
+from worldgauge.core.entries import Entry, Id, Text
+from worldgauge.core.errors import SetupError
+from worldgauge.core.files import (
+    check_name,
+    inside,
+    natural_key,
+    read_json,
+    read_text,
+    validate,
+    visible_entries,
+)
+from worldgauge.engine.options import Options
+
+_SUFFIXES = {"prompt": ".txt", "script": ".json", "camera": ".txt", "characters": ""}
+_PICTURE_NAMES = [f"{stem}.{kind}" for stem in ("img", "image", "ref") for kind in ("jpg", "png")]
+_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
+
+
+class Settings(BaseModel):
+    method: str | None = None
+    """Whose inputs under `baselineinfo/` come first. By default, the model's name."""
+
+    long_video: Literal["cuts", "even"] = "cuts"
+    """How one video of a whole story is divided: at its cuts, or into equal parts."""
+
+
+class _Character(Entry):
+    id: Id
+    name: Text = Field(min_length=1)
+    short: Text = ""
+
+
+class _Clip(Entry):
+    characters: list[Id] = Field(default_factory=list)
+    shot_distance: Text | None = None
+    camera_angle: Text | None = None
+
+
+class _Scene(Entry):
+    environment: object = None
+    clips: list[_Clip] = Field(default_factory=list)
+
+
+class _Script(Entry):
+    characters: list[_Character] = Field(default_factory=list)
+    script: list[_Scene]
+
+
+def dataset_root(options: Options) -> Path:
+    """`--data` may be `Dataset` itself, or the folder that holds it."""
+    data = options.data_folder()
+    return data / "Dataset" if (data / "Dataset").is_dir() else data
+
+
+def method_folder(root: Path, method: str) -> Path:
+    return root / "baselineinfo" / method
+
+
+def choose_method(root: Path, named: str | None, model: str) -> str:
+    if named is None:
+        return model
+    if not method_folder(root, check_name(named, "--set method")).is_dir():
+        raise SetupError(f"{method_folder(root, named)} does not exist. Check --set method.")
+    return named
+
+
+def find_inputs(root: Path, method: str, story: str) -> dict[str, Path]:
+    """Each kind of input that the story has: the method's own, or else the common one."""
+    return {
+        kind: path
+        for kind, suffix in _SUFFIXES.items()
+        for folder in (root, method_folder(root, method))
+        if (path := folder / kind / f"{story}{suffix}").exists()
+    }
+
+
+def read_stories(root: Path, method: str) -> list[Story]:
+    """Every story that has a script or prompts, without videos."""
+    ids = {
+        file.stem
+        for folder in (root, method_folder(root, method))
+        for kind in ("script", "prompt")
+        if (folder / kind).is_dir()
+        for file in visible_entries(folder / kind)
+        if file.suffix == _SUFFIXES[kind]
+    }
+    if not ids:
+        zipped = (root / "Dataset.zip").is_file()
+        cure = "Unzip Dataset.zip there." if zipped else "Point --data at MSVBench's Dataset."
+        raise SetupError(f"{root} has no script/*.json or prompt/*.txt. {cure}")
+    return [_read_story(root, method, story) for story in sorted(ids, key=natural_key)]
+
+
+def _read_story(root: Path, method: str, story: str) -> Story:
+    paths = find_inputs(root, method, story)
+    prompts, cameras = (_lines(paths.get(kind)) for kind in ("prompt", "camera"))
+    script = read_json(paths["script"]) if "script" in paths else None
+    clips = None
+    if "script" in paths:
+        clips = read_clips(script, paths["script"], paths.get("characters"))
+    # A method that brings prompts but no script may have cut the story in its own way.
+    own = {kind for kind, path in paths.items() if path.is_relative_to(method_folder(root, method))}
+    leading = "prompt" if clips is None or own & {"prompt", "script"} == {"prompt"} else "script"
+    count = len((prompts if leading == "prompt" else clips) or ())
+    if not count:
+        raise SetupError(f"{paths[leading]} has no shots. Write them in it, or remove it.")
+    pictures = (who.picture for clip in clips or () for who in clip.cast if who.picture)
+    return Story(
+        id=check_name(story, paths[leading]),
+        shot_count=count,
+        script=script,
+        clips=clips,
+        prompts=prompts,
+        camera_lines=cameras,
+        definition={"script": script, "prompts": prompts, "camera": cameras},
+        files=tuple(dict.fromkeys(pictures)),
+        about={
+            "prompts": prompts or (),
+            "camera": cameras or (),
+            "cast": [[who.name for who in clip.cast] for clip in clips or ()],
+        },
+    )
+
+
+def _lines(path: Path | None) -> tuple[str, ...] | None:
+    return path and tuple(filter(None, map(str.strip, read_text(path).split("\n"))))
+
+
+def read_clips(script: object, source: Path, pictures: Path | None = None) -> tuple[Clip, ...]:
+    parsed = validate(_Script, script, source)
+    characters = {
+        entry.id: Character(
+            entry.name,
+            entry.short or entry.name,
+            pictures and reference_picture(pictures, entry.name, source),
+        )
+        for entry in parsed.characters
+    }
+    return tuple(
+        Clip(
+            tuple(dict.fromkeys(characters[who] for who in clip.characters if who in characters)),
+            f"scene {number}" if scene.environment is None else str(scene.environment),
+            clip.shot_distance,
+            clip.camera_angle,
+        )
+        for number, scene in enumerate(parsed.script, start=1)
+        for clip in scene.clips
+    )
+
+
+def reference_picture(pictures: Path, name: str, source: Path) -> Content | None:
+    folder = inside(pictures, name.replace(" ", "_"), source)
+    files: Sequence[Path] = visible_entries(folder) if folder.is_dir() else ()
+    preferred = (file for wanted in _PICTURE_NAMES for file in files if file.name == wanted)
+    others = (file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES)
+    found = next(preferred, None) or next(others, None)
+    return found and Content(found)

@@ -1,0 +1,59 @@
+"""The sandbox story in MSVBench's layout."""
+
+from pathlib import Path
+
+from worldgauge.core.files import write_bytes, write_json, write_text
+from worldgauge.video.encode import write_video
+from worldgauge.video.images import to_png
+from worldgauge.worlds.sandbox import story
+from worldgauge.worlds.sandbox.example import Example, Probe, Take
+
+STORY = "01"
+
+
+class StoryExample(Example):
+    probes = (
+        Probe("swapped_character", ("character_consistency", "face_consistency")),
+        Probe("changed_background", ("background_consistency",)),
+        Probe("colour_jump", ("brightness_contrast_variance",)),
+        Probe("wrong_camera_move", ("camera_control",)),
+    )
+
+    def write_dataset(self, data: Path, seed: int) -> None:
+        place = story.place(seed)
+        characters = [
+            {"id": number, "name": actor.name, "short": actor.short, "look": actor.look.description}
+            for number, actor in enumerate(story.CAST, start=1)
+        ]
+        clips = [
+            {
+                "id": number,
+                "characters": [character["id"] for character in characters],
+                "description": beat.action,
+                "shot_distance": "Full Shot",
+                "camera_angle": "Eye Level Shot",
+            }
+            for number, beat in enumerate(story.BEATS, start=1)
+        ]
+        script = {
+            "characters": characters,
+            "environments": [{"id": 1, "description": place}],
+            "script": [{"scene": 1, "environment": 1, "clips": clips}],
+        }
+        write_json(data / "script" / f"{STORY}.json", script)
+        setting = f"Two blocky cartoon people in {place}."
+        prompts = "".join(f"{setting} {beat.action}\n" for beat in story.BEATS)
+        write_text(data / "prompt" / f"{STORY}.txt", prompts)
+        cameras = "".join(f"{beat.camera_line}\n" for beat in story.BEATS)
+        write_text(data / "camera" / f"{STORY}.txt", cameras)
+        for actor in story.CAST:
+            picture = data / "characters" / STORY / actor.name / "img.png"
+            write_bytes(picture, to_png(story.portrait(actor)))
+
+    def write_videos(self, data: Path, videos: Path, take: Take) -> None:
+        slips = story.Slips(**({take.fault: take.strength} if take.fault else {}))
+        for number, frames in enumerate(story.film(take.seed, slips), start=1):
+            write_video(videos / STORY / f"{number:02}.mp4", frames, story.FPS)
+
+
+EXAMPLE = StoryExample()

@@ -1,0 +1,186 @@
+"""The reference's `<story>.json`, written and read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from worldgauge.benchmarks.msvbench.metrics import MODULES, TOTALS, SubMetric, total
+from worldgauge.benchmarks.msvbench.story import Story
+from worldgauge.core.entries import Entry
+from worldgauge.core.errors import (
+    Cause,
+    InfrastructureFailure,
+    SetupError,
+    Status,
+    Unscored,
+    describe,
+)
+from worldgauge.core.files import read_json, validate, visible_entries
+from worldgauge.core.records import Record
+from worldgauge.engine.benchmark import Imported
+from worldgauge.engine.run import CaseInfo, Run
+from worldgauge.engine.scoring import make_record
+
+OURS = "worldgauge"
+"""The key of what the reference's format has no place for."""
+
+_TOTAL_KEYS = {
+    "story_alignment": "overall_alignment_score",
+    "motion_quality": "overall_motion_quality_score",
+}
+_MEANS: dict[str, tuple[str, str | None]] = {
+    "avg_dover": ("dover_scores", None),
+    "avg_musiq": ("musiq_scores", None),
+    "avg_bcv_internal": ("brightness_contrast_variance", "internal"),
+    "avg_bcv_cross": ("brightness_contrast_variance", "cross"),
+    "avg_style_internal": ("style_consistency", "internal"),
+    "avg_style_cross": ("style_consistency", "cross"),
+    "character_v2v_distance": ("character_consistency", "v2v"),
+    "character_v2r_distance": ("character_consistency", "v2r"),
+    "face_v2v_distance": ("face_consistency", "v2v"),
+    "face_v2r_distance": ("face_consistency", "v2r"),
+    "background_avg_distance": ("background_consistency", None),
+    "clothes_avg_score": ("clothes_color_consistency", None),
+    "size_avg_consistency": ("relative_size_consistency", None),
+}
+"""The other modules' summary keys, each with its metric and component."""
+
+
+def official_files(run: Run) -> dict[str, Any]:
+    by_story: dict[str, dict[str, Record]] = {}
+    for record in run.records:
+        by_story.setdefault(record.case, {})[record.metric] = record
+    return {f"{case.id}.json": _story_file(run, case, by_story[case.id]) for case in run.cases}
+
+
+def _story_file(run: Run, case: CaseInfo, records: Mapping[str, Record]) -> dict[str, Any]:
+    paths = [Path(video["path"] or "") for video in case.videos.values()]
+    folder = str(paths[0].parent) if paths else None
+    videos = {"video_directory": folder, "total_videos": len(paths), "video_files": [*case.videos]}
+    modules = {}
+    for module, subs in MODULES.items():
+        if own := {sub: records[sub.name] for sub in subs if sub.name in records}:
+            scored = {sub: record for sub, record in own.items() if record.status == "scored"}
+            modules[module] = {
+                **({"evaluation_info": videos} if module in TOTALS else videos),
+                **{sub.name: _result(sub, record) for sub, record in scored.items()},
+                "summary": summary(module, list(scored.values()), run.info.rules),
+            }
+    info = {"method": run.info.model, "story_id": case.id, "video_directory": folder}
+    return {
+        "evaluation_info": info | {"modules_evaluated": list(modules)},
+        **modules,
+        OURS: {
+            "rules": run.info.rules,
+            "records": {name: _note(run, record) for name, record in records.items()},
+        },
+    }
+
+
+def _result(sub: SubMetric, record: Record) -> Any:
+    return record.details["scores"] if sub.is_bare else record.details
+
+
+def _note(run: Run, record: Record) -> dict[str, Any]:
+    if record.status != "scored":
+        return {"status": record.status, "cause": record.cause, "reason": record.reason}
+    fidelity = run.info.metrics.get(record.metric, {}).get("fidelity")
+    return {"status": "scored", "corrected": record.corrected, "fidelity": fidelity}
+
+
+def summary(module: str, scored: Sequence[Record], rules: str) -> dict[str, Any]:
+    """What has no score is left out, where the reference writes 0."""
+    records = {record.metric: record for record in scored}
+    if module not in TOTALS:
+        return {
+            key: records[name].value if part is None else records[name].components.get(part)
+            for key, (name, part) in _MEANS.items()
+            if name in records
+        }
+    values = {name: record.value for name, record in records.items()}
+    keys: dict[str, Any] = {}
+    for name, term in TOTALS[module].items():
+        if (value := values.get(name)) is not None:
+            keys |= {f"raw_{term.key}": value, term.key: value * term.scale}
+    overall = total(module, values, rules)
+    return keys | {
+        _TOTAL_KEYS[module]: overall.value,
+        "scoring_weights": {name: term.weight for name, term in TOTALS[module].items()},
+        "partial": bool(overall.missing),
+    }
+
+
+class _Note(Entry):
+    status: Status = "scored"
+    cause: Cause | None = None
+    reason: str | None = None
+    corrected: float | None = None
+
+
+class _Ours(Entry):
+    records: dict[str, _Note] = Field(default_factory=dict)
+
+
+class _Info(Entry):
+    method: str | None = None
+
+
+class _File(Entry):
+    evaluation_info: _Info = _Info()
+    worldgauge: _Ours = _Ours()
+    visual_quality: dict[str, Any] = Field(default_factory=dict)
+    story_alignment: dict[str, Any] = Field(default_factory=dict)
+    video_consistency: dict[str, Any] = Field(default_factory=dict)
+    motion_quality: dict[str, Any] = Field(default_factory=dict)
+
+
+def read_official(path: Path, stories: Mapping[str, Story], rules: str) -> Imported[Story]:
+    """A story that `stories` lacks is imported all the same, as a case with no definition."""
+    files = visible_entries(path) if path.is_dir() else [path]
+    cases, records, model = [], [], None
+    for file in (file for file in files if file.suffix == ".json"):
+        content = validate(_File, read_json(file), file)
+        story = stories.get(file.stem) or Story(id=file.stem)
+        found = [
+            record
+            for module, subs in MODULES.items()
+            for sub in subs
+            if (record := _read(sub, getattr(content, module), content, story, rules, file))
+        ]
+        if found:
+            cases.append(story)
+            records += found
+            model = model or content.evaluation_info.method
+    return Imported(cases, records, model)
+
+
+def _read(
+    sub: SubMetric, module: Mapping[str, Any], content: _File, story: Story, rules: str, file: Path
+) -> Record | None:
+    note = content.worldgauge.records.get(sub.name, _Note())
+    if note.status != "scored":
+        return Record(
+            case=story.id, metric=sub.name, status=note.status, cause=note.cause, reason=note.reason
+        )
+    result = module.get(sub.name)
+    if result is None and "error" in module and sub.metric.default:
+        result = {"error": module["error"]}
+    if not result:
+        return None
+    try:
+        if "error" in result or result.get("success") is False:
+            problem = result.get("error", "no reason is given")
+            raise InfrastructureFailure(f"the reference tool failed: {problem}")
+        score = sub.from_result({"scores": result} if sub.is_bare else result)
+    except Unscored as outcome:
+        return make_record(story, sub.name, outcome)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise SetupError(
+            f"{file} has a malformed {sub.name} ({describe(error)}). Mend it."
+        ) from None
+    if note.corrected is not None:
+        score = replace(score, corrected=note.corrected)
+    return make_record(story, sub.name, score, corrected=rules == "corrected")

@@ -1,0 +1,33 @@
+"""The backbone that does each of MSVBench's jobs, in each profile."""
+
+from worldgauge.engine import video_quality
+from worldgauge.engine.benchmark import JUDGE, Role
+from worldgauge.engine.setup import Setup
+
+ROLES = {
+    "quality": Role("ClipScorer", "siglip2-clip-quality", "dover"),
+    "imaging": Role("FrameScorer", "pixel-quality", "musiq-spaq"),
+    "style": Role("ImageEmbedder", "dinov2-style", "csd"),
+    "vqa": Role("PromptScorer", "siglip2-match", "vqascore"),
+    "captions": Role("Captioner", JUDGE, JUDGE),
+    "text": Role("TextEmbedder", "all-minilm", "kalm"),
+    "detector": Role("Detector", "owlvit", "grounding-dino-sam"),
+    "medium": Role("PromptScorer", "siglip2-match", JUDGE),
+    "character_cartoon": Role("ImageEmbedder", "dinov2-figures", "inceptionnext-cartoon-character"),
+    "character_real": Role("ImageEmbedder", "dinov2-figures", "inceptionnext-real-character"),
+    "face_cartoon": Role("ImageEmbedder", "dinov2-figures", "inceptionnext-cartoon-face"),
+    "face_real": Role("ImageEmbedder", "dinov2-figures", "deepface"),
+    "eraser": Role("Eraser", "inpaint", "inpaint"),
+    "perceptual": Role("PerceptualDistance", "dinov2-distance", "dreamsim"),
+    "actions": Role("ActionRecogniser", JUDGE, "videomae-v2"),
+    "action_text": Role("TextEmbedder", "all-minilm", "clip-b32-text"),
+    "poses": Role("CameraTracker", "feature-tracker", "monst3r"),
+    "camera_grader": Role("MoveGrader", "move-words", JUDGE),
+    "flow": video_quality.ROLES["flow"],
+    "cuts": Role("CutDetector", "scenedetect", "scenedetect"),
+}
+
+
+def is_own(setup: Setup, role: str) -> bool:
+    """Whether the benchmark's own model has this role. Its quirks bind no stand-in."""
+    return setup.backbone(role).name == ROLES[role].reference

@@ -1,0 +1,56 @@
+"""SigLIP 2 as a rater of clips, and of how well frames fit a text."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from safetensors import safe_open
+from scipy.special import expit
+
+from worldgauge.core.arrays import Floats, Frame
+from worldgauge.core.backbones import Loading
+from worldgauge.perception.models.encoders import unit
+from worldgauge.perception.models.siglip import Siglip, ZeroShotAesthetic
+from worldgauge.perception.protocols import FrameScorer, Session
+from worldgauge.video.sampling import spread
+
+RATED_FRAMES = 3
+
+
+class PromptMatch:
+    """SigLIP is trained on pairs, so the sigmoid of its logit is a probability by itself."""
+
+    def __init__(self, loading: Loading) -> None:
+        self._model = model = Siglip(loading)
+        self._embed = lru_cache(maxsize=64)(lambda text: unit(model.embed_text([text]))[0])
+        with safe_open(loading.paths[0] / "model.safetensors", "pt") as file:
+            self._scale = float(file.get_tensor("logit_scale").exp())
+            self._bias = float(file.get_tensor("logit_bias"))
+
+    def match(self, frames: Sequence[Frame], text: str) -> Floats:
+        cosines = unit(self._model.embed(frames)) @ self._embed(text)
+        return np.asarray(expit(self._scale * cosines.astype(float) + self._bias))
+
+
+class ClipQuality:
+    def __init__(self, loading: Loading) -> None:
+        self._scorer = ZeroShotAesthetic(loading)
+
+    def start(self, frame_count: int) -> Session[float]:
+        return _Rating(self._scorer, frame_count)
+
+
+class _Rating:
+    def __init__(self, scorer: FrameScorer, frame_count: int) -> None:
+        self._scorer = scorer
+        self._wanted = set(spread(0, frame_count - 1, RATED_FRAMES))
+        self._seen = 0
+        self._ratings: list[float] = []
+
+    def push(self, frame: Frame) -> None:
+        if self._seen in self._wanted:
+            self._ratings.extend(self._scorer.score([frame]))
+        self._seen += 1
+
+    def finish(self) -> float:
+        return float(np.mean(self._ratings))
