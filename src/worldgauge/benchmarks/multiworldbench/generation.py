@@ -1,0 +1,94 @@
+"""`worldgauge generate multiworldbench`: both players' videos of each case."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from worldgauge.benchmarks.multiworldbench.case import MultiWorldCase
+from worldgauge.benchmarks.multiworldbench.dataset import read_cases
+from worldgauge.benchmarks.multiworldbench.entries import Scene
+from worldgauge.benchmarks.multiworldbench.layout import find_sources
+from worldgauge.benchmarks.multiworldbench.suites import FPS, PLAYERS
+from worldgauge.core.entries import Entry, Keyword
+from worldgauge.core.errors import InputFailure, ModelFailure, SetupError
+from worldgauge.engine.generation.interface import Generation, Job, Task, Work
+from worldgauge.worlds.footage import Recorder
+from worldgauge.worlds.two_player import Episode
+from worldgauge.worlds.world import World
+
+
+class Settings(Entry):
+    suite: Keyword | None = None
+    """Only this suite."""
+
+
+def episode_of(case: MultiWorldCase, seed: int) -> Episode:
+    if case.defect:
+        raise InputFailure(case.defect)
+    recording, images = case.recording, {}
+    for role in PLAYERS:
+        with recording.video(role).open() as reading:
+            first = next(reading.frames, None)
+            if first is None:
+                raise InputFailure(f"{recording.video(role).path} has no frames")
+            images[role] = first()
+    actions = {role: recording.rows(role) for role in PLAYERS}
+    if len(actions["alpha"]) != len(actions["bravo"]):
+        raise InputFailure(f"the actions files in {recording.folder} differ in length")
+    episode = Episode(actions, images, getattr(case.entry, "fps", FPS), seed, case.id)
+    if not recording.is_surveyed():
+        return episode
+    scene = recording.block_map(getattr(case.entry, "scene", Scene()))
+    return replace(episode, scene=scene, stances={role: recording.stance(role) for role in PLAYERS})
+
+
+@dataclass(frozen=True, kw_only=True)
+class BothViews(Task):
+    case: MultiWorldCase = field(compare=False)
+    inputs: tuple[Any, Path, Path]
+    """What the episode is read from: the case's entry, its folder and its map."""
+
+    seed: int
+
+    def run(self, work: Work) -> None:
+        episode = episode_of(self.case, self.seed)
+        views = work.world.load().for_two(episode)
+        if not isinstance(views, Mapping) or not views.keys() >= PLAYERS.keys():
+            raise SetupError("for_two() must return {'alpha': frames, 'bravo': frames}.")
+        for role, rows in episode.actions.items():
+            with Recorder(work.folder / self.id / f"{role}_generated.mp4", episode.fps) as recorder:
+                recorder.add(views[role])
+            if recorder.frame_count != len(rows):
+                raise ModelFailure(
+                    f"the world made {recorder.frame_count} frames for {role}'s {len(rows)} rows "
+                    "of actions; it must make one for each"
+                )
+
+    def preview(self, world: World) -> Mapping[str, Any]:
+        return {"suite": self.case.suite.name, "recording": self.case.recording.folder}
+
+
+class MultiWorldGeneration(Generation[MultiWorldCase]):
+    def settings_model(self) -> type[BaseModel]:
+        return Settings
+
+    def cases(self, job: Job) -> Sequence[MultiWorldCase]:
+        if not job.world.has("for_two"):
+            raise SetupError(
+                f"The world {job.world.name} cannot hold two players: it needs for_two(). "
+                "See docs/benchmarks/multiworldbench.md."
+            )
+        return read_cases(find_sources(job.options.data_folder(), job.settings.suite))
+
+    def tasks(self, case: MultiWorldCase, job: Job) -> Iterable[Task]:
+        inputs = case.definition, case.recording.folder, case.recording.map_file
+        yield BothViews(id=case.id, case=case, inputs=inputs, seed=job.seed or 0)
+
+    def eval_arguments(self, job: Job) -> Sequence[str]:
+        return ("--suite", job.settings.suite) if job.settings.suite else ()
+
+
+GENERATION = MultiWorldGeneration()

@@ -1,0 +1,1 @@
+"""Cases of all seven suites, staged and recorded in the sandbox."""
