@@ -42,7 +42,7 @@ BUILT_IN = {
     "kling": _gateway("kling-v3"),
     "seedance": _gateway("seedance-1.5-i2v"),
     "sana": BuiltIn("sana.world:Sana", "SANA-WM, from your checkout"),
-    "command": BuiltIn("command:Command", "Any command-line program"),
+    "command": BuiltIn("command:command", "Any command-line program"),
     "browser": BuiltIn("browser.world:BrowserWorld", "A site that a profile describes", "profile"),
     "genie3": _site("genie3", "Genie 3"),
     "happyoyster": _site("happyoyster", "HappyOyster"),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -68,6 +68,7 @@ class Recorder:
         self.last: Frame | None = None
         self._path, self._stated_fps = path, fps
         self._encoder: Encoder | None = None
+        self._kept: list[Frame] | None = None
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -93,6 +94,15 @@ class Recorder:
         if self.frame_count == before:
             raise ModelFailure("the world returned no frames")
 
+    @contextmanager
+    def keeping(self) -> Iterator[list[Frame]]:
+        """A list that gathers the frames added within the block."""
+        self._kept = []
+        try:
+            yield self._kept
+        finally:
+            self._kept = None
+
     def _add(self, frames: Iterator[Frame], fps: float | Fraction, skip_first: bool) -> None:
         if self._encoder is None:
             self.fps = fps
@@ -116,3 +126,5 @@ class Recorder:
         # A model may write its next frame into the same buffer.
         self.last = frame.copy()
         self.frame_count += 1
+        if self._kept is not None:
+            self._kept.append(self.last)

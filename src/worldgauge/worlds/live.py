@@ -49,6 +49,10 @@ class Live(ABC):
     def look(self) -> Frame:
         """What is on the screen now."""
 
+    def newest_frames(self) -> list[Frame]:
+        """Like `look`, but every frame since the last look, from a world that keeps them."""
+        return [self.look()]
+
     @abstractmethod
     def hold(self, keys: Keys, seconds: float) -> None:
         """Let `seconds` pass with just these keys down; none to wait.
@@ -100,6 +104,11 @@ class Simulated(Live):
     def look(self) -> Frame:
         self._catch_up()
         return self._first_frame() if self._recorder.last is None else self._recorder.last
+
+    def newest_frames(self) -> list[Frame]:
+        with self._recorder.keeping() as frames:
+            last = self.look()
+        return frames or [last]
 
     def finish(self) -> None:
         self._catch_up()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -148,9 +149,13 @@ class World:
     def _follow_live(self, start: Start, actions: Sequence[Action], video: Path) -> Filmed:
         with self.live(start, video) as session:
             for action in actions:
+                if session.is_over:
+                    raise ModelFailure(f"the episode ended after {session.seconds:.0f} s of play")
                 session.hold(action.keys, action.seconds)
                 session.release()
         assert session.filmed is not None
+        if any(start >= end for start, end in pairwise(session.filmed.bounds)):
+            raise ModelFailure("the video ends before the last action")
         return session.filmed
 
     def _extend(

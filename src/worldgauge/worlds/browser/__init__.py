@@ -1,0 +1,1 @@
+"""World models that live on a web site, played in the user's own signed-in Chrome."""

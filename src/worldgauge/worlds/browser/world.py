@@ -1,0 +1,180 @@
+"""`--world genie3`, `happyoyster`, `hyworld2` and `browser/PROFILE`."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from worldgauge.core.arrays import Frame
+from worldgauge.core.errors import SetupError
+from worldgauge.core.files import replacing
+from worldgauge.video.source import Video
+from worldgauge.worlds.browser.profile import load_profile
+from worldgauge.worlds.footage import Filmed, Recorder
+from worldgauge.worlds.live import Live
+from worldgauge.worlds.navigation import Keys, read_keys
+from worldgauge.worlds.protocols import Start
+
+if TYPE_CHECKING:
+    from worldgauge.worlds.browser.episode import Episode
+
+T = TypeVar("T")
+
+_ACTION_TIMEOUT_MS = 30_000
+
+
+class BrowserWorld:
+    """Playwright has a thread to itself. An interruption then never lands inside one of its calls,
+    which would leave it unable to release the keys.
+    """
+
+    ignored_settings = ("port", "pace", "patience", "profile")
+
+    def __init__(
+        self,
+        profile: str,
+        port: int | None = None,
+        url: str | None = None,
+        pace: float = 1,
+        patience: float = 1,
+    ) -> None:
+        """`pace` scales the profile's pauses, and `patience` its time limits."""
+        self.profile = load_profile(profile)
+        self.name, self.defaults = self.profile.name, self.profile.defaults
+        self.port, self.url = port or self.profile.port, url or self.profile.url
+        self.pace, self.patience = pace, patience
+
+    def identity(self) -> object:
+        """What the site is given. Mending a selector keeps the videos that are done."""
+        return (
+            self.url,
+            self.profile.image,
+            [step.lines for step in self.profile.create if step.fill],
+        )
+
+    def load(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "playwright")
+        try:
+            self._on_thread(self._attach)
+        except BaseException:
+            self._thread.shutdown(wait=False)
+            raise
+
+    def close(self) -> None:
+        """Detaches, and leaves the user's browser open."""
+        self._on_thread(self._playwright.stop)
+        self._thread.shutdown()
+
+    @contextmanager
+    def connect(self, start: Start, video: Path) -> Iterator[Live]:
+        stop = threading.Event()
+        episode = self._on_thread(lambda: self._open(start, stop))
+        session = _Session(episode, self._on_thread)
+        try:
+            self._on_thread(episode.create)
+            session.notes |= {"site": self.profile.title, "sent_text": list(episode.tab.sent)}
+            yield session
+            self._on_thread(episode.release)
+            session.notes["download_status"] = "failed"
+            self._on_thread(episode.save)
+            session.notes["download_status"] = "downloaded"
+        finally:
+            stop.set()
+            self._on_thread(lambda: self._leave(episode))
+        session.filmed = _keep(episode, video)
+
+    def _on_thread(self, action: Callable[[], T]) -> T:
+        return self._thread.submit(action).result()
+
+    def _attach(self) -> None:
+        try:
+            from playwright.sync_api import Error, sync_playwright
+        except ImportError:
+            raise SetupError(
+                "The browser world needs Playwright: pip install 'worldgauge[browser]'"
+            ) from None
+        self._playwright = sync_playwright().start()
+        try:
+            browser = self._playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{self.port}")
+        except Error:
+            self._playwright.stop()
+            raise self._no_chrome() from None
+        self._context = browser.contexts[0]
+
+    def _no_chrome(self) -> SetupError:
+        return SetupError(
+            f"No Chrome is listening on port {self.port}. Open one with "
+            f"`worldgauge browser {self.name}`, sign in, and run the command again."
+        )
+
+    def _open(self, start: Start, stop: threading.Event) -> "Episode":
+        from playwright.sync_api import Error
+
+        from worldgauge.worlds.browser.episode import Episode
+        from worldgauge.worlds.browser.tab import Tab
+
+        start.frame()
+        try:
+            page = self._context.new_page()
+        except Error:
+            raise self._no_chrome() from None
+        page.set_default_timeout(_ACTION_TIMEOUT_MS * max(self.patience, 1))
+        return Episode(Tab(page, self.profile, stop, self.pace, self.patience), start, self.url)
+
+    def _leave(self, episode: "Episode") -> None:
+        from playwright.sync_api import Error
+
+        episode.release()
+        with suppress(Error):
+            episode.tab.page.close()
+
+
+class _Session(Live):
+    realtime = True
+
+    def __init__(
+        self, episode: "Episode", on_thread: Callable[[Callable[[], object]], object]
+    ) -> None:
+        super().__init__()
+        self.history = episode.history
+        self._episode, self._on_thread = episode, on_thread
+
+    @property
+    def seconds(self) -> float:
+        return self._episode.tab.seconds
+
+    @property
+    def is_over(self) -> bool:
+        return self._episode.is_over
+
+    def look(self) -> Frame:
+        return self._call(self._episode.look)
+
+    def hold(self, keys: Keys, seconds: float) -> None:
+        held = read_keys(keys)
+        self._call(lambda: self._episode.hold(held, seconds))
+
+    def release(self) -> None:
+        self._call(self._episode.release)
+
+    def _call(self, action: Callable[[], T]) -> T:
+        return cast("T", self._on_thread(lambda: self._episode.guarded(action)))
+
+
+def _keep(episode: "Episode", video: Path) -> Filmed:
+    """The site's own file, untouched if it is an mp4."""
+    with Video(episode.download).open() as reading:
+        count, fps = sum(1 for _ in reading.frames), reading.info.fps
+    with episode.download.open("rb") as file:
+        is_mp4 = file.read(8)[4:] == b"ftyp"
+    if is_mp4:
+        with replacing(video) as scratch:
+            shutil.move(episode.download, scratch)
+    else:
+        with Recorder(video, fps) as recorder:
+            recorder.add(episode.download)
+    times = [held.start for held in episode.history[1:]] + [h.end for h in episode.history[-1:]]
+    return Filmed(count, fps, (0, *(min(round(time * fps), count) for time in times)))

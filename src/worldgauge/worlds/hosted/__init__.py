@@ -1,0 +1,1 @@
+"""Video models behind an HTTP API, where each clip is a job that is paid for."""
