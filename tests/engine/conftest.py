@@ -47,3 +47,10 @@ def bench(tmp_path, monkeypatch):
     for seed, name in enumerate("abcd"):
         save(tmp_path / "videos" / f"{name}.mp4", panning(12, seed=seed))
     return Bench(tmp_path)
+
+
+@pytest.fixture
+def clean(bench):
+    bench.evaluate(bench.root / "clean", cache=bench.root / "clean-cache")
+    bench.log()
+    return bench.records(bench.root / "clean")

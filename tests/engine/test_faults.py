@@ -16,13 +16,6 @@ from worldgauge import SetupError
 from worldgauge.core.locks import exclusive
 
 
-@pytest.fixture
-def clean(bench):
-    bench.evaluate(bench.root / "clean", cache=bench.root / "clean-cache")
-    bench.log()
-    return bench.records(bench.root / "clean")
-
-
 def wait_for(process, bench, text):
     while text not in (bench.root / "log").read_text():
         assert process.poll() is None, finish(process)
@@ -56,9 +49,17 @@ def test_a_video_that_crashes_its_worker_fails_that_signal_alone(bench, clean, c
     assert bench.records() == clean
 
 
+def test_models_that_do_not_fit_together_take_turns(bench, clean):
+    (bench.videos / "b.fault").write_text("crowded")
+    worldgauge.release_models()
+    bench.evaluate()
+    assert bench.records() == clean
+    assert sum(line.startswith("load") for line in bench.log()) == 2
+
+
 def test_a_hung_worker_is_given_up_on(bench, clean):
     (bench.videos / "b.fault").write_text("hang")
-    run = bench.evaluate(workers=1, timeout=2, cases="b", metrics="brightness")
+    run = bench.evaluate(workers=1, timeout=4, cases="b", metrics="brightness")
     assert "--timeout" in run.failures[0].reason
     (bench.videos / "b.fault").unlink()
     bench.evaluate()

@@ -10,7 +10,7 @@ from worldgauge.engine.summary import summarise
 
 
 def record(case, metric, value, **more):
-    """`value` is a number, a failure's cause, or a list with the value of each pass of the judge."""
+    """`value` is a number, a failure's cause, or a list with the value of each judge pass."""
     if isinstance(value, str):
         return Record(case=case, metric=metric, status="failed", cause=value, reason="why", **more)
     if isinstance(value, list):

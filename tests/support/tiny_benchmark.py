@@ -23,7 +23,7 @@ def note(line):
 
 
 def load_meter(loading):
-    note(f"load {os.getpid()}")
+    note(f"load {os.getpid()} from {os.getppid()}")
     return lambda frame: float(frame.mean())
 
 
@@ -60,6 +60,9 @@ def misbehave(order):
         os.kill(os.getpid(), signal.SIGKILL)
     if fault == "hang":
         time.sleep(3600)
+    if fault == "crowded":
+        order.unlink()
+        raise MemoryError
     if fault == "raise":
         raise RuntimeError("a bug")
 

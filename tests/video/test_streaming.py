@@ -85,4 +85,4 @@ def test_memory_does_not_grow_with_length(tmp_path):
     assert len(signal.compute(None)) == 299
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 20 * 320 * 192 * 3
+    assert peak < 50 * 320 * 192 * 3

@@ -82,6 +82,7 @@ Cache = Annotated[
 ]
 Workers = Annotated[int | None, _flag(metavar="N", help="Worker processes.")]
 Gpus = Annotated[str | None, _flag(metavar="0,1", help="Devices, with a worker on each.")]
+Ray = Annotated[str | None, _flag(metavar="ADDRESS", help="Work on a Ray cluster, or `local`.")]
 Timeout = Annotated[
     float | None, _flag(metavar="SECONDS", help="When a worker counts as hung; default 3600.")
 ]

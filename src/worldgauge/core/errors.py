@@ -63,6 +63,10 @@ class InfrastructureFailure(Unscored):
     cause = "infrastructure"
 
 
+class OutOfMemory(InfrastructureFailure):
+    """The engine tries again with fewer models loaded."""
+
+
 def describe(error: BaseException) -> str:
     """An unexpected exception on one line."""
     text = " ".join(str(error).split())

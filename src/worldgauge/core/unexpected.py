@@ -2,7 +2,13 @@
 
 import logging
 
-from worldgauge.core.errors import InfrastructureFailure, SetupError, Unscored, describe
+from worldgauge.core.errors import (
+    InfrastructureFailure,
+    OutOfMemory,
+    SetupError,
+    Unscored,
+    describe,
+)
 
 log = logging.getLogger("worldgauge")
 
@@ -13,5 +19,7 @@ def as_outcome(error: Exception) -> Unscored:
         raise error
     if isinstance(error, Unscored):
         return error
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+        return OutOfMemory(f"ran out of memory ({describe(error)[:120]})")
     log.debug("unexpected error", exc_info=error)
     return InfrastructureFailure(f"crashed with {describe(error)} (--verbose shows where)")

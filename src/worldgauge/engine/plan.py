@@ -56,7 +56,8 @@ class Plan:
 
     def isolate_models(self) -> None:
         """Run models in a worker process even if none was asked for, as they can crash or hang."""
-        if self.options.workers is None and any(metric.roles for metric in self.metrics):
+        unstated = self.options.workers is None and self.options.ray is None
+        if unstated and any(metric.roles for metric in self.metrics):
             self.options = self.setup.options = replace(self.options, workers=1)
 
     def check_judge(self) -> None:

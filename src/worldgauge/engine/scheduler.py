@@ -23,8 +23,10 @@ from worldgauge.engine.phases import Forecast, deferral
 from worldgauge.engine.scoring import Scoring
 from worldgauge.engine.setup import Setup
 from worldgauge.engine.transcripts import Transcripts
+from worldgauge.engine.workers.host import Worker
 from worldgauge.engine.workers.job import Job, JobResult, Values, compute
-from worldgauge.engine.workers.pool import open_workers, run_supervised
+from worldgauge.engine.workers.pool import open_workers
+from worldgauge.engine.workers.supervision import run_supervised
 from worldgauge.engine.workers.threads import Crew, Inbox
 
 Progress = Callable[[int, int], None]
@@ -61,8 +63,7 @@ class Scheduler:
         self._setup, self._cache, self._digests = setup, cache, digests
         self._transcripts, self._forecast = transcripts, forecast
         self._inbox = Inbox()
-        self._workers = open_workers(setup.options, cache)
-        self._computing = Crew(self._workers, self._inbox)
+        self._computing: Crew[Worker] = Crew([], self._inbox)
         self._judging = Crew([None] * setup.options.judge.concurrency, self._inbox)
         self._listeners: dict[str, list[tuple[_OpenCase, Signal[Any]]]] = {}
         self._foreseen: set[str] = set()
@@ -77,12 +78,12 @@ class Scheduler:
         self, cases: Sequence[Case], metrics: Sequence[Metric[Any]], progress: Progress
     ) -> None:
         """Fills `records`. Those that had ended are there even if this raises."""
-        window = 2 * len(self._workers)
-        if self._setup.judging is not None:
-            window += 2 * self._setup.options.judge.concurrency
-        with ExitStack() as closing:
-            for resource in (*self._workers, self._computing, self._judging):
-                closing.callback(resource.close)
+        options = self._setup.options
+        with open_workers(options, self._cache) as workers, ExitStack() as closing:
+            self._computing = Crew(workers, self._inbox)
+            closing.callback(self._computing.close)
+            closing.callback(self._judging.close)
+            window = 2 * (len(workers) + (options.judge.concurrency if self._setup.judging else 0))
             begun = 0
             while begun < len(cases) or self._open:
                 progress(begun - len(self._open), len(cases))
@@ -183,7 +184,7 @@ class Scheduler:
         job = Job(
             signals,
             {content: self._digests(content) for content in contents},
-            {content: self._digests.stamps[content] for content in contents},
+            {} if self._setup.options.ray else {c: self._digests.stamps[c] for c in contents},
         )
 
         def finished(result: JobResult) -> None:

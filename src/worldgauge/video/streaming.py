@@ -20,7 +20,8 @@ from worldgauge.video.source import Video, VideoInfo
 KEEP_BYTES = 512 * 2**20
 """How much of a video is held back for signals that must wait for an earlier result."""
 
-_READ_AHEAD = 4
+_READ_AHEAD_BYTES = 48 * 2**20
+"""Enough for the next batch of 720p frames to be ready when a device finishes this one."""
 
 
 class VideoPasses:
@@ -70,7 +71,8 @@ class VideoPasses:
             self._kept = {}
             wanted = keep.union(*(feed.wanted for feed in feeds))
             stop = max(wanted, default=-1) + 1 if self.info else None
-            reader = _Reader(reading.frames, wanted, stop)
+            ahead = min(32, max(2, _READ_AHEAD_BYTES // (info.width * info.height * 3)))
+            reader = _Reader(reading.frames, wanted, stop, ahead)
             with closing(reader.read()) as frames:
                 for index, frame in frames:
                     if index in keep:
@@ -144,10 +146,14 @@ class _Reader:
     """Decodes and converts a few frames ahead on a thread, while the signals compute."""
 
     def __init__(
-        self, frames: Iterator[Callable[[], Frame]], wanted: Collection[int], stop: int | None
+        self,
+        frames: Iterator[Callable[[], Frame]],
+        wanted: Collection[int],
+        stop: int | None,
+        ahead: int,
     ) -> None:
         self._frames, self._wanted, self._stop = frames, wanted, stop
-        self._ready: queue.Queue[tuple[int, Frame] | Exception | None] = queue.Queue(_READ_AHEAD)
+        self._ready: queue.Queue[tuple[int, Frame] | Exception | None] = queue.Queue(ahead)
         self._abandoned = False
         self.count = 0
 

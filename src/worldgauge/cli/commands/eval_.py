@@ -47,6 +47,7 @@ def command(
     cache: flags.Cache = None,
     workers: flags.Workers = None,
     gpus: flags.Gpus = None,
+    ray: flags.Ray = None,
     timeout: flags.Timeout = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check everything, count the work, and do none of it.")

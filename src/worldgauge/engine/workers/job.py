@@ -13,6 +13,7 @@ from worldgauge.core.unexpected import as_outcome
 from worldgauge.engine.cache.digests import Stamp, stamp
 from worldgauge.engine.cache.keys import Keys
 from worldgauge.engine.cache.store import MISSING, Cache
+from worldgauge.engine.workers.host import Host
 from worldgauge.engine.workers.models import Models
 from worldgauge.video.signals import FrameSignal, Probe
 from worldgauge.video.source import Video, VideoInfo
@@ -26,7 +27,17 @@ class Job:
     signals: tuple[Signal[Any], ...]
     digests: Mapping[Content, str]
     stamps: Mapping[Content, Stamp | None] = field(default_factory=dict)
-    """How each file stood when it was hashed, for workers on the same file system."""
+    """How each file stood when it was hashed, for workers on the same machine."""
+
+    make_room: bool = False
+    """Drop the models that the worker holds first."""
+
+    def run(self, host: Host) -> "JobResult":
+        if self.make_room:
+            host.models.release()
+        with recording() as seconds:
+            outcomes = _Plan(self, host.cache, host.models).run()
+        return JobResult(outcomes, dict(seconds), host.models.device)
 
 
 @dataclass(frozen=True)
@@ -65,12 +76,6 @@ def compute(signal: Signal[Any], values: Values) -> Any:
             return signal.compute(values)
     except Exception as error:
         return as_outcome(error)
-
-
-def run_job(job: Job, cache: Cache, models: Models) -> JobResult:
-    with recording() as seconds:
-        outcomes = _Plan(job, cache, models).run()
-    return JobResult(outcomes, dict(seconds), models.device)
 
 
 class _Plan:

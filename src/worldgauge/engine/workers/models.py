@@ -1,5 +1,6 @@
 """The models that one worker holds. Each is loaded at most once."""
 
+import gc
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
@@ -32,6 +33,14 @@ class Models:
     def forget_failures(self) -> None:
         self._loaded = {b: m for b, m in self._loaded.items() if not isinstance(m, Unscored)}
 
+    def release(self) -> None:
+        self._loaded, self._shared = {}, {}
+        gc.collect()
+        if self.device is not None and self.device.startswith("cuda"):
+            import torch
+
+            torch.cuda.empty_cache()
+
     def _load(self, backbone: Backbone[Any]) -> Any:
         try:
             device = self._torch_device() if "torch" in backbone.requires else self._wanted_device
@@ -39,7 +48,7 @@ class Models:
         except Exception as error:
             outcome = as_outcome(error)
             if isinstance(outcome, InfrastructureFailure):
-                return InfrastructureFailure(f"loading {backbone.name}: {outcome}")
+                return type(outcome)(f"loading {backbone.name}: {outcome}")
             return outcome
 
     def _torch_device(self) -> str:

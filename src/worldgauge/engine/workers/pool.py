@@ -1,36 +1,19 @@
-"""Workers of any kind, and what is done when one is lost."""
+"""The workers that a command's options call for."""
 
-import logging
 import os
 import threading
-from collections import Counter
-from dataclasses import replace
-from typing import Protocol
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
-from worldgauge.core.errors import InfrastructureFailure, SetupError
+from worldgauge.core.errors import SetupError
 from worldgauge.core.threads import thread_budget
 from worldgauge.engine.cache.store import Cache
 from worldgauge.engine.options import Options
-from worldgauge.engine.workers.job import Job, JobResult, run_job
+from worldgauge.engine.workers.host import Host, Work, Worker
 from worldgauge.engine.workers.models import Models
 
-log = logging.getLogger("worldgauge")
-
-
-class WorkerLost(Exception):
-    """The worker crashed or hung. Its next job starts a new one."""
-
-    def __init__(self, what_happened: str, *, hung: bool = False) -> None:
-        super().__init__(what_happened)
-        self.hung = hung
-
-
-class Worker(Protocol):
-    def run(self, job: Job) -> JobResult:
-        """Raises `WorkerLost`, or the `SetupError` that the job raised."""
-
-    def close(self) -> None:
-        """May be called from another thread, while a job runs."""
+T = TypeVar("T")
 
 
 class InProcessWorker:
@@ -42,22 +25,36 @@ class InProcessWorker:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, work: Work[T]) -> T:
         with self._busy:
-            return run_job(job, self._cache, self._models)
+            return work.run(Host(self._cache, self._models))
 
     def close(self) -> None:
         self._models.forget_failures()
 
     @classmethod
     def release_models(cls) -> None:
-        cls._models = Models()
+        cls._models.release()
 
 
-def open_workers(options: Options, cache: Cache) -> list[Worker]:
-    """No process starts before its first job, so a cached rerun starts none."""
-    if options.workers is None and not options.gpus:
-        return [InProcessWorker(cache)]
+@contextmanager
+def open_workers(options: Options, cache: Cache) -> Iterator[list[Worker]]:
+    """No worker starts before its first job, so a cached rerun starts none."""
+    with ExitStack() as stack:
+        if options.ray is not None:
+            from worldgauge.engine.workers.cluster import ray_workers
+
+            workers = stack.enter_context(ray_workers(options, cache.folder))
+        elif options.workers is None and not options.gpus:
+            workers = [InProcessWorker(cache)]
+        else:
+            workers = _processes(options, cache)
+        for worker in workers:
+            stack.callback(worker.close)
+        yield workers
+
+
+def _processes(options: Options, cache: Cache) -> list[Worker]:
     from worldgauge.engine.workers.process import ProcessWorker
 
     count = max(options.workers or 0, len(options.gpus))
@@ -78,26 +75,3 @@ def _device_names(gpus: tuple[int, ...]) -> list[str | None]:
     if gpus and max(gpus) >= len(visible):
         raise SetupError(f"--gpus names {max(gpus)}, but CUDA_VISIBLE_DEVICES is {stated!r}.")
     return [visible[gpu] for gpu in gpus]
-
-
-def run_supervised(worker: Worker, job: Job) -> JobResult:
-    """After a loss, each signal is tried alone, so that only the one to blame fails."""
-    try:
-        return worker.run(job)
-    except WorkerLost as loss:
-        if loss.hung and len(job.signals) == 1:
-            return JobResult((InfrastructureFailure(f"the worker {loss}"),))
-        log.warning("A worker %s. Its work is being tried again, a signal at a time.", loss)
-    results = [_run_once(worker, replace(job, signals=(signal,))) for signal in job.signals]
-    seconds: Counter[str] = Counter()
-    for result in results:
-        seconds.update(result.seconds)
-    outcomes = tuple(result.outcomes[0] for result in results)
-    return JobResult(outcomes, seconds, next((r.device for r in results if r.device), None))
-
-
-def _run_once(worker: Worker, job: Job) -> JobResult:
-    try:
-        return worker.run(job)
-    except WorkerLost as loss:
-        return JobResult((InfrastructureFailure(f"the worker {loss}"),))

@@ -4,7 +4,6 @@ It is a plain subprocess, since `multiprocessing` would run the user's main scri
 passes only between these two processes of ours; nothing stored is ever unpickled.
 """
 
-import logging
 import os
 import pickle
 import signal
@@ -13,34 +12,25 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from worldgauge.core import plugins
 from worldgauge.core.errors import SetupError
-from worldgauge.engine.workers.job import Job, JobResult
-from worldgauge.engine.workers.pool import WorkerLost
+from worldgauge.core.threads import thread_limits
+from worldgauge.engine.workers.host import Briefing, Work, WorkerLost
 
-log = logging.getLogger("worldgauge")
-
-THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-)
+T = TypeVar("T")
 
 
 class ProcessWorker:
     def __init__(self, cache: Path, threads: int, gpu: str | None, timeout: float) -> None:
-        self._cache, self._timeout = cache, timeout
-        self._device = None if gpu is None else "cuda:0"
-        self._environment = dict.fromkeys(THREAD_VARIABLES, str(threads))
+        self._briefing = Briefing(cache, None if gpu is None else "cuda:0")
+        self._timeout, self._environment = timeout, thread_limits(threads)
         if gpu is not None:
             self._environment["CUDA_VISIBLE_DEVICES"] = gpu
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, work: Work[T]) -> T:
         if self._closed:
             raise SetupError("The run was stopped.")
         process = self._process = self._process or self._start()
@@ -54,21 +44,20 @@ class ProcessWorker:
         timer.daemon = True
         timer.start()
         try:
-            reply = _exchange(process, job)
+            reply = _exchange(process, work)
         except (EOFError, OSError, pickle.UnpicklingError):
             self._process = None
             ending = _reap(process)
             if self._closed:
                 raise SetupError("The run was stopped.") from None
             if hung.is_set():
-                late = f"gave no result within {self._timeout:g} s (--timeout sets that limit)"
-                raise WorkerLost(late, hung=True) from None
+                raise WorkerLost.after(self._timeout) from None
             raise WorkerLost(ending) from None
         finally:
             timer.cancel()
         if isinstance(reply, SetupError):
             raise reply
-        result: JobResult = reply
+        result: T = reply
         return result
 
     def close(self) -> None:
@@ -86,14 +75,13 @@ class ProcessWorker:
             start_new_session=True,
         )
         assert process.stdin is not None
-        greeting = (self._cache, self._device, plugins.LOADED_FILES, log.getEffectiveLevel())
-        pickle.dump(greeting, process.stdin)
+        pickle.dump(self._briefing, process.stdin)
         return process
 
 
-def _exchange(process: subprocess.Popen[bytes], job: Job) -> Any:
+def _exchange(process: subprocess.Popen[bytes], work: Work[Any]) -> Any:
     assert process.stdin is not None and process.stdout is not None
-    pickle.dump(job, process.stdin)
+    pickle.dump(work, process.stdin)
     process.stdin.flush()
     return pickle.load(process.stdout)
 

@@ -1,11 +1,12 @@
-"""The main program of a worker process: jobs come in on stdin, and results go out on stdout."""
+"""The main program of a worker process: work comes in on stdin, and results go out on stdout."""
 
-import logging
 import os
 import pickle
 import sys
 import threading
 import time
+
+from worldgauge.core.errors import SetupError
 
 
 def main() -> None:
@@ -14,26 +15,14 @@ def main() -> None:
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
 
-    from worldgauge.core.errors import SetupError
-    from worldgauge.core.plugins import load_file
-    from worldgauge.engine.cache.store import Cache
-    from worldgauge.engine.workers.job import JobResult, run_job
-    from worldgauge.engine.workers.models import Models
-
-    cache_folder, device, users_files, log_level = pickle.load(sys.stdin.buffer)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("worldgauge").setLevel(log_level)
-    for path in users_files:
-        load_file(path)
-    cache, models = Cache(cache_folder), Models(device)
+    host = pickle.load(sys.stdin.buffer).open_host()
     while True:
         try:
-            job = pickle.load(sys.stdin.buffer)
+            work = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        reply: JobResult | SetupError
         try:
-            reply = run_job(job, cache, models)
+            reply = work.run(host)
         except SetupError as error:
             reply = error
         pickle.dump(reply, results)
