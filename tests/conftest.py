@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["support.commands"]
+pytest_plugins = ["support.commands", "support.pages"]
 
 settings.register_profile(
     "seeded",
