@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support.backbones import load, noisy, walk
+from support.backbones import load, noisy, real_clip, walk
 
 from worldgauge.core.backbones import Loading
 from worldgauge.core.plugins import load_object
@@ -49,6 +49,15 @@ def test_masks_follow_the_subject_lose_it_and_find_it_again():
     assert not gone.any()
     for found, expected in ((moved, truth[10]), (back, np.roll(truth[28], 90, axis=1))):
         assert (found & expected).sum() / (found | expected).sum() > 0.7
+
+
+def test_a_dark_subjects_mask_does_not_spread_to_its_dark_ship(public):
+    frames = real_clip(public, "better/ship")
+    mask = Image.open(public / "wbench-clips/data/masks/case_ship_mask.png").convert("L")
+    mask = np.array(mask.resize(frames[0].shape[1::-1])) > 127
+    masks = load(lite.DINOV2_MASKS).start(frames[0], mask).follow(frames[5:165:8])
+    assert 0.1 < masks[6].mean() < 0.35
+    assert not any(mask.any() for mask in masks[-3:])
 
 
 def test_an_empty_prompt_gives_empty_masks():

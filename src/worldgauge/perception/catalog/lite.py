@@ -37,6 +37,7 @@ DINOV2_MASKS: Backbone[MaskTracker] = Backbone(
     "a first-frame mask carried forward by DINOv2 ViT-S/14's patch features",
     weights=(_DINOV2,),
     requires=_TORCH,
+    version=2,
 )
 DINOV2_DISTANCE: Backbone[PerceptualDistance] = Backbone(
     "dinov2-distance",

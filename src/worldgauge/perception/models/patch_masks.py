@@ -26,6 +26,7 @@ PATCHES_ON_SUBJECT = 10
 NEIGHBOURS = 5
 TEMPERATURE = 0.05
 SIGHTINGS = 3
+ANCHORING = 0.4
 RECOGNISED = 0.42
 """The cosine to the first frame's subject that a region needs, or the mask would wander off."""
 
@@ -82,14 +83,14 @@ class PatchMaskSession:
 
     def _locate(self, image: Array, features: Array) -> Array:
         remembered = _vote(features, self._first, *self._sightings)
-        # A part that one sighting missed would otherwise be lost for good.
-        labels = np.maximum(remembered, (remembered + _vote(features, self._first)) / 2)
+        # Sightings alone would let the mask wear away or spread, a little with every frame.
+        labels = (1 - ANCHORING) * remembered + ANCHORING * _vote(features, self._first)
         labels = self._recognised(features, labels)
         if not labels.any():
             return np.zeros(image.shape[:2], np.float32)
         labels /= labels.max()
         soft = _snap_to_colours(image, labels.reshape(self._grid[::-1]))
-        self._sightings.append((features, np.maximum(self._cover(soft > 0.5), labels)))
+        self._sightings.append((features, (self._cover(soft > 0.5) + labels) / 2))
         return soft
 
     def _recognised(self, features: Array, labels: Array) -> Array:
