@@ -165,7 +165,14 @@ DEEPFACE: Backbone[story_protocols.FaceEmbedder] = Backbone(
             "deepface",
             "MIT",
             900,
-            ("deepface==0.0.93", "tensorflow==2.20.0", "tf-keras==2.20.1", "opencv-python<5"),
+            (
+                "deepface==0.0.93",
+                "mtcnn==1.0.0",
+                "opencv-python==4.14.0.94",
+                "retina-face==0.0.17",
+                "tensorflow==2.20.0",
+                "tf-keras==2.20.1",
+            ),
             standalone=True,
         ),
         WebCheckpoint(

@@ -18,7 +18,7 @@ class Model:
             os.environ["DEEPFACE_HOME"] = home
             weights = Path(home, ".deepface", "weights", "vgg_face_weights.h5")
             weights.parent.mkdir(parents=True)
-            weights.symlink_to(paths[0])
+            weights.symlink_to(Path(paths[0]).resolve(strict=True))
             from deepface import DeepFace
 
             DeepFace.build_model("VGG-Face")
