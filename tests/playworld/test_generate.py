@@ -1,6 +1,7 @@
 import pytest
 from support.judge_server import Failure, JudgeServer
 from support.playworld import is_gate, read, rubric_reply, write_tasks
+from support.videos import panning
 
 import worldgauge
 from worldgauge.benchmarks.wbench.example import WBenchExample
@@ -99,6 +100,26 @@ def test_an_agent_that_fails_leaves_its_error_and_no_video(tmp_path, cli):
     assert (ended.status, result["status"], result["agent_errors"]) == (1, "failed", 1)
     assert [action["raw"] for action in result["executed_actions"]] == ["hold(W,300ms)"]
     assert not list((tmp_path / "o").rglob("*.mp4"))
+
+
+class SanaLike:
+    name, fps, chunk_seconds = "sana", 16, 2
+
+    def from_actions(self, start, actions):
+        return panning(1 + round(sum(action.seconds for action in actions) * self.fps))
+
+
+@pytest.mark.parametrize("last_reply", ["END", Failure(400)])
+def test_sana_is_played_by_its_own_rules_and_recorded_like_the_rest(tmp_path, last_reply):
+    data = write_tasks(tmp_path / "data", {"gc/GC001": {}})
+    with JudgeServer([{"ready": True}, "LEFT", "W", last_reply]) as server:
+        agent = {"agent": "openai/player", "agent_url": server.url()}
+        worldgauge.generate("playworld", SanaLike(), data, tmp_path / "out", **agent)
+    result = read(tmp_path / "out/GC001/result.json")
+    assert [action["keys"] for action in result["executed_actions"]] == [["left"], ["W"]]
+    ending = ("completed", "done") if last_reply == "END" else ("failed", None)
+    assert (result["status"], result["agent_stop_reason"]) == ending
+    assert result["ablation_mode"] == "agent_only"
 
 
 def test_the_references_variables_name_the_agent(tmp_path, cli, monkeypatch):

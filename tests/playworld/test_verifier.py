@@ -10,7 +10,7 @@ import worldgauge
 from worldgauge.benchmarks.playworld import panel, scoring
 from worldgauge.benchmarks.playworld.context import case_rules
 from worldgauge.benchmarks.playworld.dataset import read_cases
-from worldgauge.benchmarks.playworld.verifier import scoring_prompt
+from worldgauge.benchmarks.playworld.verifier import NO_IMAGE, RECORDING, scoring_prompt
 from worldgauge.judges.config import JudgeOptions, open_judging
 from worldgauge.video.images import read_image
 from worldgauge.video.source import Video
@@ -154,7 +154,8 @@ def test_a_dry_run_needs_no_key_and_sends_nothing(inputs, tmp_path, cli, monkeyp
         ended = evaluate(cli, inputs, tmp_path / "run", *flags, "--dry-run")
     assert (ended.status, server.calls) == (0, [])
     assert "2 judge calls, with 6 images" in ended.out
-    assert not (tmp_path / "run/official").exists()
+    assert [path.name for path in (tmp_path / "run").iterdir()] == ["dry-run"]
+    assert len(list((tmp_path / "run/dry-run/evidence").iterdir())) == 4
 
 
 @pytest.mark.parametrize("flags", [[], ["--judge", "openai/any", "--phase", "gpu"]])
@@ -172,6 +173,16 @@ def test_a_broken_video_was_played_and_is_not_sent(tmp_path, cli):
         ended = evaluate(cli, (data, tmp_path / "videos"), tmp_path / "run", *server.flags())
     assert (ended.status, server.calls) == (1, [])
     assert read(tmp_path / "run/official/aggregate.json")["if"]["denominator"] == 0
+
+
+def test_weaker_evidence_is_scored_and_flagged(tmp_path):
+    data = write_tasks(tmp_path / "data", {"if/IF002": {"questions": []}}, images=False)
+    save(tmp_path / "videos/IF002/recording.mp4", panning(2), fps=5)
+    with JudgeServer({"final_score_1_to_5": 3}) as server:
+        choices = {"judge": "openai/any", "judge_url": server.url(), "metrics": "if"}
+        (record,) = worldgauge.evaluate("playworld", data, tmp_path / "videos", **choices).records
+    assert (record.value, record.flags) == (3, (scoring.DEFAULT_RUBRIC, NO_IMAGE, RECORDING))
+    assert "collision_boundary" in server.calls[0].text
 
 
 def test_every_visibility_requirement_adds_its_rule_once(tmp_path):

@@ -1,11 +1,13 @@
 """The rubric verifier: one call that scores a task, and one for the gate where it needs its own."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.playworld import scoring
 from worldgauge.benchmarks.playworld.context import case_rules, gate_context, score_context
+from worldgauge.benchmarks.playworld.outputs import PAGE_RECORDING
 from worldgauge.benchmarks.playworld.replies import (
     GateReply,
     RubricReply,
@@ -25,6 +27,9 @@ from worldgauge.judges.config import Judging
 from worldgauge.judges.prompts import Prompts
 
 PROMPTS = Prompts("playworld", Path(__file__).parent / "prompts")
+
+NO_IMAGE = "judged without its first image, which is missing"
+RECORDING = "a recording of the page, not the world's own video"
 
 _SETTINGS: dict[str, Any] = {"temperature": 0.1, "max_tokens": 8192}
 
@@ -47,7 +52,12 @@ async def verify(case: PlayWorldCase, setup: Setup) -> Score:
         details["gate"] = await _or_error(_ask_for_gate(judge, case))
     image_bytes = image.path.stat().st_size if image else 0
     details["sampling"] = details["sampling"] | {"reference_image_bytes": image_bytes}
-    return scoring.task_score(task, details)
+    score = scoring.task_score(task, details)
+    doubts = {
+        NO_IMAGE: image is None and bool(task.image_path),
+        RECORDING: case.video.path.stem.casefold() == PAGE_RECORDING,
+    }
+    return replace(score, flags=(*score.flags, *(flag for flag in doubts if doubts[flag])))
 
 
 async def _or_error(asking: Awaitable[dict[str, Any]]) -> dict[str, Any]:

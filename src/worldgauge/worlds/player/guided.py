@@ -27,7 +27,7 @@ _RECENT = 6
 def play_guided(episode: Episode, agent: Agent, mission: Mission, plan: Sequence[Step]) -> str:
     """Returns why play stopped. A check that fails is on record, and the plan goes on.
 
-    If the agent answered nothing at all, this was not `preset_agent`, and the task fails.
+    If most checks fail, this was not `preset_agent`, and the task fails.
     """
     watcher = Watcher(episode, agent)
     reason = _follow(episode, agent, watcher, plan, spins=mission.is_spin(plan))
@@ -39,8 +39,8 @@ def play_guided(episode: Episode, agent: Agent, mission: Mission, plan: Sequence
     elif mission.faces_back(plan, episode.style):
         allowed = tuple(dict.fromkeys((*TURNS, *keys)))
         reason = _close(episode, agent, "orientation", OrientationCheck, allowed) or reason
-    if agent.decisions and len(agent.errors) == len(agent.decisions):
-        raise InfrastructureFailure(f"the agent answered none of its checks: {agent.errors[0]}")
+    if 2 * len(agent.errors) > len(agent.decisions):
+        raise InfrastructureFailure(f"most of the agent's checks failed: {agent.errors[0]}")
     return reason
 
 

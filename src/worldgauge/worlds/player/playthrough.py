@@ -66,17 +66,17 @@ class Playthrough:
 
         mission = self._mission
         counted = self._plan and mission.action and not mission.only_watches
-        played = play_sana(
-            episode.live,
-            self._mode,
-            parse_action(mission.action) if counted else self._plan,
-            mission.objective,
-            self._judging,
-            observe_only=mission.only_watches,
-        )
+        plan = parse_action(mission.action) if counted else self._plan
+        live, watches = episode.live, mission.only_watches
+        try:
+            played = play_sana(
+                live, self._mode, plan, mission.objective, self._judging, observe_only=watches
+            )
+        finally:
+            episode.played = [Step(h.keys, round(1000 * (h.end - h.start))) for h in live.history]
         episode.played = list(played.steps)
         self._outcome |= {"agent_decisions": played.decisions, "action_source": played.source}
-        return played.stop_reason
+        return "done" if played.stop_reason == "agent_done" else played.stop_reason
 
     def record(self) -> dict[str, Any]:
         """What happened so far, under the names of PlayWorld's `result.json`."""
