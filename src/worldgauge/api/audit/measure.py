@@ -35,6 +35,10 @@ def measure(
     cross_seeds = min(cross_seeds, seeds)
     settings = {**example.settings, **options.settings}
     options = replace(options, rules="corrected", settings=settings)
+    if not options.metrics:
+        # A metric that runs only when it is named is audited too, if a fault is aimed at it.
+        aimed = [name for probe in probes for name in probe.metrics]
+        options = replace(options, metrics=("all", *aimed))
     select_metrics(benchmark, options)
     scorer = _Scorer(benchmark, options, Clips(example, clips_folder))
 
