@@ -8,7 +8,7 @@ FEATURE_TRACKER: Backbone[CameraTracker] = Backbone(
     kind="CameraTracker",
     loader="worldgauge.perception.tracking.tracker:load",
     summary="Camera poses from feature tracks and bundle adjustment, with no weights.",
-    version=3,
+    version=4,
 )
 
 STEREO_DEPTH: Backbone[DepthEstimator] = Backbone(
@@ -17,5 +17,5 @@ STEREO_DEPTH: Backbone[DepthEstimator] = Backbone(
     loader="worldgauge.perception.tracking.depth:load",
     summary="Depth from camera poses and dense matches, where there is parallax.",
     needs=("poses",),
-    version=1,
+    version=2,
 )

@@ -16,8 +16,6 @@ from worldgauge.perception.tracking.scene import (
     Lens,
     Projection,
     Scene,
-    cauchy_cost,
-    cauchy_weights,
     cross,
 )
 
@@ -58,7 +56,7 @@ class Adjusted:
     """The weight that the observations give to each inverse depth."""
 
 
-def adjust(scene: Scene, priors: Priors, steps: int, tolerance: float = 2e-3) -> Adjusted:
+def adjust(scene: Scene, priors: Priors, steps: int, tolerance: float = 1e-3) -> Adjusted:
     """Take up to `steps` steps, and stop once one gains less than `tolerance` of the cost."""
     layout = _Layout(scene)
     given, scene = scene.observations, replace(scene, observations=scene.observations[layout.order])
@@ -90,7 +88,7 @@ def _cost(scene: Scene, projection: Projection, priors: Priors) -> float:
     depths = priors.depth_weights @ (scene.points.inverse_depths - priors.inverse_depths) ** 2
     links = priors.links @ (np.diff(scene.poses.centres, axis=0) ** 2).sum(axis=1)
     lens = priors.lens_weights @ _lens_offsets(scene, priors) ** 2
-    return cauchy_cost(projection.errors, priors.noise) + float(depths + links + lens)
+    return projection.cost(priors.noise) + float(depths + links + lens)
 
 
 def _lens_offsets(scene: Scene, priors: Priors) -> Floats:
@@ -126,7 +124,7 @@ class _Layout:
 def _jacobian(scene: Scene, projection: Projection, priors: Priors) -> tuple[Floats, Floats]:
     """Weighted derivatives, by host, camera and lens with the residual last, and by depth."""
     lens, points, seen = scene.lens, scene.points, scene.observations
-    root = np.sqrt(cauchy_weights(projection.errors, priors.noise))
+    root = np.sqrt(projection.weights(priors.noise))
     slopes = projection.slopes() * root
     columns = np.empty((13 + len(priors.lens_weights), 2, len(root)))
     columns[0:3] = cross(projection.host_rays, slopes)

@@ -14,22 +14,21 @@ from scipy.optimize import minimize_scalar
 
 from worldgauge.core.arrays import Floats, Mask
 from worldgauge.geometry.rotations import to_rotation_vector
-from worldgauge.perception.tracking.keyframes import pair_of
-from worldgauge.perception.tracking.mapping import Map, adjust_map, build_map
+from worldgauge.perception.tracking.keyframes import Keyframe
+from worldgauge.perception.tracking.mapping import build_map
+from worldgauge.perception.tracking.maps import Map, adjust_map, typical_error
 from worldgauge.perception.tracking.pairs import (
     Pair,
     fit_essential,
     fit_heading,
     fit_turn,
-    unexplained,
 )
 from worldgauge.perception.tracking.scene import (
     FOCAL_RANGE,
     Lens,
     Projection,
-    cauchy_cost,
 )
-from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+from worldgauge.perception.tracking.tracks import MIN_TRACKS
 
 _STRETCH = 12
 """Keyframes in the trial reconstruction."""
@@ -38,9 +37,10 @@ _CLEAR_TURN = np.radians(10)
 _VOTERS = 6
 
 
-def calibrate(keyframes: list[Sighting], usual: Lens) -> tuple[Lens, Mask]:
+def calibrate(keyframes: list[Keyframe], usual: Lens) -> tuple[Lens, Mask]:
     """The lens, and for each keyframe but the first whether a turn alone leads to it."""
-    pairs = [pair_of(first, second) for first, second in pairwise(keyframes)]
+    pairs = [first.pair(second) for first, second in pairwise(keyframes)]
+    pairs = [pair[pair.leading] for pair in pairs]
     turns = np.array([_turn_size(pair, usual) for pair in pairs])
     sums = np.convolve(turns, np.ones(min(_STRETCH, len(turns))), mode="valid")
     lens = _from_turns_on_the_spot([pairs[at] for at in np.flatnonzero(turns > 0.01)], usual)
@@ -62,17 +62,22 @@ def calibrate(keyframes: list[Sighting], usual: Lens) -> tuple[Lens, Mask]:
 
 def _badness(trial: Map) -> float:
     """The typical error, raised for the observations that had to be left out."""
-    errors = Projection(trial.scene).errors
-    return float(np.median(errors)) / len(errors) ** 2 if len(errors) else np.inf
+    seen = Projection(trial.scene)
+    return (
+        typical_error(seen.errors, seen.trust) / seen.trust.sum() ** 2
+        if len(seen.errors)
+        else np.inf
+    )
 
 
 def _with_flaws(plain: Map, usual: Lens) -> Lens:
     """Real lenses have flaws and rendered ones do not. Allow for them where they clearly show."""
     plain = adjust_map(plain, steps=6, usual=usual)
     flawed = adjust_map(plain, steps=8, usual=usual, flaws=True)
-    costs = [cauchy_cost(Projection(each.scene).errors, plain.noise) for each in (plain, flawed)]
-    # A large flaw that gains little is more likely fitted to morphing scenery than to the lens.
-    needed = min(0.01 + np.abs(flawed.scene.lens.flaws).max(), 0.1) + 0.005
+    costs = [Projection(each.scene).cost(plain.noise) for each in (plain, flawed)]
+    # A large or loose fit that gains little follows morphing scenery more likely than the lens.
+    size = np.abs(flawed.scene.lens.flaws).max()
+    needed = min(0.015 + size, 0.1) if flawed.noise < 0.35 else 0.1
     centred = np.abs(flawed.scene.lens.flaws[1:]).max() < 0.06
     return (flawed if centred and costs[1] < (1 - needed) * costs[0] else plain).scene.lens
 
@@ -124,7 +129,7 @@ def _sign_of_travel(pair: Pair, lens: Lens) -> float:
         return np.inf
     rotation, errors = fit_turn(pair, lens)
     misfit, flow = float(np.median(errors)), pair.flow()
-    rest = unexplained(errors) & ~pair.pinned(rotation, lens)
+    rest = pair.unexplained(errors) & ~pair.pinned(rotation, lens)
     if misfit > min(0.15 + 0.04 * flow, 2.0) or _shows_parallax(pair[rest], rotation, lens):
         return np.inf
     if misfit < 0.15 + 0.005 * flow:

@@ -11,8 +11,8 @@ from worldgauge.core.backbones import Loading
 from worldgauge.core.errors import ModelFailure, NotApplicable, Unscored
 from worldgauge.perception.protocols import CameraPath, DepthMaps
 from worldgauge.perception.tracking.features import Grey
+from worldgauge.perception.tracking.pictures import Picture, working_size
 from worldgauge.perception.tracking.scene import SCENE_DEPTH, Lens, Poses
-from worldgauge.perception.tracking.tracks import Picture, working_size
 
 _PIXELS = 384 * 216
 _WANTED_PARALLAX, _LEAST_PARALLAX = 10.0, 1.5

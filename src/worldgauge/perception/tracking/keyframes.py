@@ -1,36 +1,57 @@
-"""Which tracks and frames carry the reconstruction."""
+"""Which frames and tracks carry the reconstruction, and how much each track may count."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from worldgauge.core.arrays import Floats
 from worldgauge.perception.tracking.pairs import Pair
-from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting, scene_flow
 
 
-def pair_of(first: Sighting, second: Sighting) -> Pair:
-    here, there = first.shared(second)
-    return Pair(first.points[here].astype(np.float64), second.points[there].astype(np.float64))
+@dataclass(frozen=True)
+class Keyframe(Sighting):
+    trust: Floats
+    """From 0 to 1 for each track."""
+
+    def pair(self, later: Sighting) -> Pair:
+        here, there = self.shared(later)
+        before, after = self.points[here].astype(np.float64), later.points[there].astype(np.float64)
+        return Pair(before, after, self.trust[here])
 
 
-def without_overlays(sightings: list[Sighting]) -> list[Sighting]:
-    """Drop tracks that stay put while the scene moves past: text, a weapon, a followed subject."""
-    keyframes = [sighting for sighting in sightings if sighting.key]
-    count = max(
-        (int(sighting.ids[-1]) + 1 for sighting in keyframes if len(sighting.ids)), default=0
-    )
-    low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
-    passed = np.zeros(count)
-    for first, second in pairwise(keyframes):
-        here, there = first.shared(second)
-        if len(here):
-            ids, before, after = first.ids[here], first.points[here], second.points[there]
-            low[ids] = np.minimum(low[ids], np.minimum(before, after))
-            high[ids] = np.maximum(high[ids], np.maximum(before, after))
-            passed[ids] += np.median(np.linalg.norm(after - before, axis=1))
-    extent = (high - low).max(axis=1, initial=0)
-    pinned = (passed > 20) & (extent < np.minimum(0.03 * passed, 4))
-    return [sighting.only(~pinned[sighting.ids]) for sighting in sightings]
+class Lives:
+    """How each track moved over its whole life, beside the scene."""
+
+    def __init__(self, sightings: Sequence[Sighting]) -> None:
+        keyframes = [each for each in sightings if each.key or each is sightings[-1]]
+        count = max((int(each.ids[-1]) + 1 for each in keyframes if len(each.ids)), default=0)
+        low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
+        moved, passed = np.ones((2, count))
+        for first, second in pairwise(keyframes):
+            here, there = first.shared(second)
+            if len(here):
+                ids, before, after = first.ids[here], first.points[here], second.points[there]
+                low[ids] = np.minimum(low[ids], np.minimum(before, after))
+                high[ids] = np.maximum(high[ids], np.maximum(before, after))
+                moved[ids] += np.linalg.norm(after - before, axis=1)
+                passed[ids] += scene_flow(before, after, 0.6)
+        extent = (high - low).max(axis=1, initial=0)
+        self._overlay = (passed > 20) & (extent < np.minimum(0.03 * passed, 4))
+        self._trust = np.clip(moved / passed / 0.6, 0.1, 1) ** 2
+
+    def without_overlays(self, sighting: Sighting) -> Sighting:
+        """Drop the tracks that stay put while the scene moves past, such as text or a weapon."""
+        return sighting.only(~self._overlay[sighting.ids])
+
+    def keyframe(self, sighting: Sighting) -> Keyframe:
+        """What moves far less than the scene is distant, or keeps pace like a followed subject.
+
+        Such tracks also live longest, so at full weight a few of them would steer the camera.
+        """
+        return Keyframe(sighting.ids, sighting.points, True, self._trust[sighting.ids])
 
 
 def choose_keyframes(sightings: list[Sighting]) -> list[int]:

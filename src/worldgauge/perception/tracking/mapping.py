@@ -3,25 +3,25 @@
 Lengths are in units of the first view's typical depth.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from worldgauge.core.arrays import Floats, Mask
 from worldgauge.perception.tracking.bundle import RIGID, Priors, adjust
 from worldgauge.perception.tracking.features import Indices
-from worldgauge.perception.tracking.keyframes import pair_of
-from worldgauge.perception.tracking.pairs import Pair, fit_turn, relative_pose, unexplained
+from worldgauge.perception.tracking.keyframes import Keyframe
+from worldgauge.perception.tracking.maps import Map, estimate_noise, typical_error
+from worldgauge.perception.tracking.pairs import Pair, fit_turn, relative_pose
 from worldgauge.perception.tracking.scene import (
     Lens,
     Observations,
     Points,
     Poses,
-    Projection,
     Scene,
     depth_ratios,
 )
-from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+from worldgauge.perception.tracking.tracks import MIN_TRACKS
 
 _WINDOW = 5
 """So many of the latest keyframes move in each adjustment."""
@@ -32,41 +32,8 @@ _REACH = 11
 _DEPTH_SPREAD = 3.0
 """How far an unseen inverse depth may lie from the typical one, as a multiple of it."""
 
-_LENS_WEIGHTS = np.array([0.03, 0.3, 3.0, 3.0])
-"""For each observation. Tracking errors are not independent, so the prior grows with the data."""
 
-
-@dataclass(frozen=True)
-class Map:
-    scene: Scene
-    point_of: list[Indices]
-    """For each keyframe, the point that each of its tracks stands for from there on."""
-
-    typical: Floats
-    """The typical inverse depth at each keyframe."""
-
-    tied: Mask
-    """For each keyframe but the first: tracks tie it to the one before."""
-
-    stationary: Mask
-    """For each keyframe but the first: it is held at the centre of the one before."""
-
-    rescaled: Mask
-    """For each keyframe but the first: it travelled with too few known depths to say how far."""
-
-    noise: float
-
-    def seen_in(self, keyframe: int) -> Indices:
-        seen = self.scene.observations
-        start, stop = np.searchsorted(seen.cameras, [keyframe, keyframe + 1])
-        return seen.points[start:stop]
-
-
-def estimate_noise(errors: Floats) -> float:
-    return float(np.clip(np.median(errors), 0.08, 1.0))
-
-
-def build_map(keyframes: list[Sighting], lens: Lens, stationary: Mask) -> Map:
+def build_map(keyframes: list[Keyframe], lens: Lens, stationary: Mask) -> Map:
     mapper = _Mapper(keyframes, lens, stationary)
     for index in range(1, len(keyframes)):
         mapper.add(index)
@@ -82,46 +49,20 @@ def build_map(keyframes: list[Sighting], lens: Lens, stationary: Mask) -> Map:
     )
 
 
-def adjust_map(built: Map, steps: int, usual: Lens | None, *, flaws: bool = False) -> Map:
-    """Adjust every keyframe and point together, and the lens too if the `usual` one is given."""
-    scene, projection = built.scene, Projection(built.scene)
-    count = len(projection.errors)
-    if not count:
-        return built
-    noise, depths = estimate_noise(projection.errors), scene.points.inverse_depths
-    typical = built.typical[scene.points.hosts]
-    parallax = np.zeros(len(depths))
-    sweeps = np.einsum("irn,in->rn", projection.slopes(), projection.baselines)
-    np.maximum.at(parallax, scene.observations.points, np.hypot(*sweeps))
-    # Depths that parallax shows are left free: holding them would hold the drift in scale too.
-    depth_weights = np.where(parallax * typical > 5 * noise, 1e-4, 1.0) / typical**2
-    links = np.where(built.stationary, RIGID, 1.0) * built.typical[1:] ** 2
-    priors = Priors(noise, depths, depth_weights, links)
-    if usual is not None:
-        weights = _LENS_WEIGHTS if flaws or scene.lens.flaws.any() else _LENS_WEIGHTS[:1]
-        priors = replace(priors, lens=usual, lens_weights=count * weights)
-    fit = adjust(scene, priors, steps)
-    if usual is not None and not fit.scene.lens.plausible:
-        return adjust_map(built, steps, None)
-    # The scale may have moved anywhere along the path, and the typical depths move with it.
-    moved = np.bincount(scene.points.hosts, fit.scene.points.inverse_depths, len(scene.poses))
-    before = np.bincount(scene.points.hosts, depths, len(scene.poses))
-    change = (moved + built.typical) / (before + built.typical)
-    return replace(
-        built, scene=fit.scene, typical=built.typical * change, noise=estimate_noise(fit.errors)
-    )
-
-
 class _Mapper:
-    def __init__(self, keyframes: list[Sighting], lens: Lens, stationary: Mask) -> None:
+    def __init__(self, keyframes: list[Keyframe], lens: Lens, stationary: Mask) -> None:
         self.keyframes, self.lens, self.stationary = keyframes, lens, stationary.copy()
         self.poses = Poses.at_origin(len(keyframes))
         self.typical = np.ones(len(keyframes))
         self.tied = np.zeros(len(keyframes) - 1, bool)
         self.rescaled = np.zeros_like(self.tied)
-        self.noise = 0.3
+        self.noise = self.pair_noise = 0.3
+        self.doubts: dict[int, int] = {}
+        """How often each track has failed to fit."""
         room = sum(len(keyframe.ids) for keyframe in keyframes)
-        self.points = Points(np.zeros(room, np.intp), np.zeros((room, 2)), np.zeros(room))
+        self.points = Points(
+            np.zeros(room, np.intp), np.zeros((room, 2)), np.zeros(room), np.ones(room)
+        )
         self.guesses, self.guess_weights, self.evidence = np.zeros((3, room))
         self.count = 0
         self.seen = [Observations(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, 2)))]
@@ -144,6 +85,8 @@ class _Mapper:
         if fits.any():
             fits[fits] = self._refine(index)
             self.seen[-1] = seen[fits]
+        for track in current.ids[there[~fits]].tolist():
+            self.doubts[track] = self.doubts.get(track, 0) + 1
         point_of = np.full(len(current.ids), -1)
         point_of[there[fits]] = points[fits]
         self._start_points(index, point_of)
@@ -156,12 +99,12 @@ class _Mapper:
 
     def _place(self, index: int, points: Indices) -> Mask:
         """Pose a keyframe from the one before it, and say which shared tracks agree."""
-        pair = pair_of(self.keyframes[index - 1], self.keyframes[index])
+        pair = self.keyframes[index - 1].pair(self.keyframes[index])
         depths, deviations = self._beliefs(index - 1, points)
         turn, errors = fit_turn(pair, self.lens)
         # Against a far sky, the scenery that is known to be near has the last word.
         near = (deviations < 0.25 * depths) & (depths > 0.5 * self.typical[index])
-        if np.sum(unexplained(errors) & near) >= max(MIN_TRACKS, 0.6 * near.sum()):
+        if np.sum(pair.unexplained(errors) & near) >= max(MIN_TRACKS, 0.6 * near.sum()):
             self.stationary[index - 1] = False
         if self.stationary[index - 1]:
             self.poses.rotations[index] = self.poses.rotations[index - 1] @ turn
@@ -181,18 +124,20 @@ class _Mapper:
         depths, deviations = self._beliefs(index - 1, points)
         # The evidence takes the poses as exact, which they are not.
         variances = 4 * deviations**2 + (0.03 * depths) ** 2 + (0.01 * typical) ** 2
-        priors = Priors(self.noise, depths, 1 / variances, links=np.array([typical**2]))
+        priors = Priors(self.pair_noise, depths, 1 / variances, links=np.array([typical**2]))
         expected = self.poses.relative(max(index - 2, 0), index - 1)
         unsure = np.mean(deviations < 0.05 * typical) < 0.3
-        fit = relative_pose(pair, self.lens, priors, expected, thorough=bool(unsure))
+        trust = self.points.trust[points]
+        fit = relative_pose(pair, trust, self.lens, priors, expected, thorough=bool(unsure))
         rotation = self.poses.rotations[index - 1]
         self.poses.rotations[index] = rotation @ fit.scene.poses.rotations[1]
         self.poses.centres[index] += rotation @ fit.scene.poses.centres[1]
         fresh = deviations > 0.2 * typical
         self.points.inverse_depths[points[fresh]] = fit.scene.points.inverse_depths[fresh]
 
-        misfit = float(np.median(fit.errors))
-        fits = fit.errors < max(self._tolerance(), 2 * misfit)
+        misfit = typical_error(fit.errors, trust)
+        self.pair_noise = 0.5 * (self.pair_noise + estimate_noise(1.5 * fit.errors, trust))
+        fits = fit.errors < max(0.5 + 4 * self.pair_noise, 2 * misfit)
         self.rescaled[index - 1] = np.sum(fits & (deviations < 0.25 * depths)) < MIN_TRACKS
         # A free pose and free depths can fit a handful of false matches, but only loosely.
         enough = min(3 * MIN_TRACKS, 0.5 * len(self.keyframes[index - 1].ids))
@@ -236,8 +181,9 @@ class _Mapper:
         self.poses[first : index + 1] = fit.scene.poses
         self.points.inverse_depths[points] = fit.scene.points.inverse_depths
         self.evidence[points] = fit.evidence
-        errors = fit.errors[scene.observations.cameras == index - first]
-        self.noise = 0.5 * (self.noise + estimate_noise(errors))
+        latest = scene.observations.cameras == index - first
+        errors, trust = fit.errors[latest], scene.points.trust[scene.observations.points[latest]]
+        self.noise = 0.5 * (self.noise + estimate_noise(errors, trust))
         return errors < self._tolerance()
 
     def _start_points(self, index: int, point_of: Indices) -> None:
@@ -266,6 +212,8 @@ class _Mapper:
         new = slice(self.count, self.count + int(fresh.sum()))
         self.points.hosts[new], self.points.pixels[new] = index, self.keyframes[index].points[fresh]
         self.points.inverse_depths[new] = self.guesses[new] = guesses[fresh]
+        doubts = [self.doubts.get(track, 0) for track in self.keyframes[index].ids[fresh].tolist()]
+        self.points.trust[new] = self.keyframes[index].trust[fresh] * 0.3 ** np.minimum(doubts, 3)
         self.guess_weights[new] = spreads[fresh] ** -2
         point_of[fresh], self.count = np.arange(new.start, new.stop), new.stop
         self.point_of.append(point_of)

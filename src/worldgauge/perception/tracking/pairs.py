@@ -16,15 +16,23 @@ from worldgauge.perception.tracking.scene import (
     Poses,
     Scene,
 )
+from worldgauge.perception.tracking.tracks import MIN_TRACKS
 
 
 @dataclass(frozen=True)
 class Pair:
     before: Floats
     after: Floats
+    trust: Floats
 
     def __getitem__(self, chosen: Mask) -> "Pair":
-        return Pair(self.before[chosen], self.after[chosen])
+        return Pair(self.before[chosen], self.after[chosen], self.trust[chosen])
+
+    @property
+    def leading(self) -> Mask:
+        """The tracks that may say how the camera turned: the trusted ones, if there are enough."""
+        trusted = self.trust > 0.3
+        return trusted if trusted.sum() >= MIN_TRACKS else np.ones_like(trusted)
 
     def flows(self) -> Floats:
         return np.asarray(np.linalg.norm(self.after - self.before, axis=1))
@@ -37,28 +45,27 @@ class Pair:
         turned = lens.focal * np.linalg.norm(to_rotation_vector(rotation)[:2])
         return np.asarray((turned > 3) & (self.flows() < min(0.15 * turned, 2.0)))
 
-
-def unexplained(errors: Floats) -> Mask:
-    return np.asarray(errors > max(1.0, 4 * np.median(errors)))
+    def unexplained(self, errors: Floats) -> Mask:
+        return np.asarray(errors > max(1.0, 4 * np.median(errors[self.leading])))
 
 
 def fit_turn(pair: Pair, lens: Lens) -> tuple[Floats, Floats]:
     """The second camera's rotation if it did not travel, and each track's error in pixels."""
     before, after = _unit(lens.rays(pair.before)), _unit(lens.rays(pair.after))
-    moves = after - before
-    errors = lens.focal * np.linalg.norm(moves - np.median(moves, axis=0), axis=1)
+    moves, leading, pixels = after - before, pair.leading, lens.straighten(pair.after)
+    errors = lens.focal * np.linalg.norm(moves - np.median(moves[leading], axis=0), axis=1)
     for _ in range(5):
-        weights = 1 / (np.median(errors) ** 2 + 1e-4 + errors**2) ** 2
+        weights = leading / (np.median(errors[leading]) ** 2 + 1e-4 + errors**2) ** 2
         u, _, vt = np.linalg.svd((before * weights[:, None]).T @ after)
         rotation = u * [1, 1, np.linalg.det(u @ vt)] @ vt
         turned = before @ rotation
         landed = lens.focal * turned[:, :2] / np.maximum(turned[:, 2:], 1e-3)
-        errors = np.linalg.norm(landed - lens.straighten(pair.after), axis=1)
+        errors = np.linalg.norm(landed - pixels, axis=1)
     return rotation, errors
 
 
 def relative_pose(
-    pair: Pair, lens: Lens, priors: Priors, expected: Poses, *, thorough: bool
+    pair: Pair, trust: Floats, lens: Lens, priors: Priors, expected: Poses, *, thorough: bool
 ) -> Adjusted:
     """A scene of the two cameras, the first at the origin, with the depths that the priors give.
 
@@ -66,7 +73,7 @@ def relative_pose(
     turn, so a `thorough` search tries other starts too, as does any search that fits badly.
     """
     count = len(pair.before)
-    points = Points(np.zeros(count, np.intp), pair.before, priors.inverse_depths)
+    points = Points(np.zeros(count, np.intp), pair.before, priors.inverse_depths, trust)
     seen = Observations(np.arange(count), np.ones(count, np.intp), pair.after)
 
     start = Scene(lens, expected, points, seen)
@@ -74,7 +81,7 @@ def relative_pose(
     rough = adjust(start, replace(priors, noise=max(1.0, priors.noise)), steps=4, tolerance=0.2)
     best = adjust(rough.scene, priors, steps=5, tolerance=0.05)
     steady = best.cost
-    if thorough or np.mean(best.errors < 3 * priors.noise) < 0.8:
+    if thorough or np.average(best.errors < 3 * priors.noise, weights=trust) < 0.8:
         for other in _other_starts(pair, start, priors):
             fit = adjust(other, priors, steps=6, tolerance=0.03)
             # Near a tie, the camera more likely went on as it was.
@@ -90,12 +97,12 @@ def _other_starts(pair: Pair, start: Scene, priors: Priors) -> Iterator[Scene]:
     turned.rotations[1], errors = fit_turn(pair, lens)
     yield replace(start, poses=turned)
     yield _triangulated(start, priors, np.eye(3), fit_heading(before, after))
-    if (near := unexplained(errors)).sum() >= 5:
+    if (near := pair.unexplained(errors)).sum() >= 5:
         # Most of the view may be too far away to show travel, and then the turn is known.
         rotation = turned.rotations[1]
         heading = fit_heading(before[near], after[near] @ rotation.T)
         yield _triangulated(start, priors, rotation, heading)
-    if motion := fit_essential(pair, lens, 2 * priors.noise):
+    if motion := fit_essential(pair[pair.leading], lens, 2 * priors.noise):
         yield _triangulated(start, priors, *motion)
 
 

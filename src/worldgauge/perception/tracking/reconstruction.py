@@ -8,12 +8,15 @@ import numpy as np
 from worldgauge.core.arrays import Floats, Mask
 from worldgauge.perception.tracking.calibration import calibrate
 from worldgauge.perception.tracking.features import Indices
-from worldgauge.perception.tracking.keyframes import choose_keyframes
-from worldgauge.perception.tracking.mapping import Map, adjust_map, build_map
+from worldgauge.perception.tracking.keyframes import Lives, choose_keyframes
+from worldgauge.perception.tracking.mapping import build_map
+from worldgauge.perception.tracking.maps import Map, adjust_map
 from worldgauge.perception.tracking.resection import resect
 from worldgauge.perception.tracking.scene import Lens, Poses
 from worldgauge.perception.tracking.stillness import stationary_steps
 from worldgauge.perception.tracking.tracks import MIN_TRACKS, Sighting
+
+_LENS_SETTLED = 0.04
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,17 @@ class Reconstruction:
 
 
 def reconstruct(sightings: list[Sighting], usual: Lens) -> Reconstruction:
+    lives = Lives(sightings)
+    sightings = [lives.without_overlays(sighting) for sighting in sightings]
     frames, count = choose_keyframes(sightings), len(sightings)
     if len(frames) < 2:
         return Reconstruction(usual, Poses.at_origin(count), [], np.ones(count), [])
-    keyframes = [sightings[frame] for frame in frames]
+    keyframes = [lives.keyframe(sightings[frame]) for frame in frames]
     lens, stays = calibrate(keyframes, usual)
-    built = adjust_map(build_map(keyframes, lens, stays), steps=8, usual=usual)
+    built = adjust_map(build_map(keyframes, lens, stays), steps=10, usual=usual)
+    if np.abs(built.scene.lens.parameters - lens.parameters).max() > _LENS_SETTLED:
+        # The whole video disagrees with the trial, and good tracks were cut for not fitting.
+        built = adjust_map(build_map(keyframes, built.scene.lens, stays), steps=6, usual=usual)
     stretches = _stretches(built, sightings, frames)
 
     # First every frame is free to travel. Then those that did not are held, and posed again.
@@ -47,7 +55,9 @@ def reconstruct(sightings: list[Sighting], usual: Lens) -> Reconstruction:
     _pose_between(poses, built, sightings, frames, stationary)
     typical = np.interp(np.arange(count), frames, built.typical)
     for stretch in stretches:
-        steps = stationary_steps(poses[stretch], typical[stretch], lens.focal, built.noise)
+        steps = stationary_steps(
+            poses[stretch], typical[stretch], built.scene.lens.focal, built.noise
+        )
         stationary[stretch[0] : stretch[-1]] = np.repeat(steps, np.diff(stretch))
     held = np.array([stationary[start:stop].all() for start, stop in pairwise(frames)])
     if (held & ~built.stationary).any():
@@ -76,7 +86,7 @@ def _stretches(built: Map, sightings: list[Sighting], frames: list[int]) -> list
         else:
             stretches.append([stop])
     # A few frames that hold together in the middle of a loss are more likely chance than scenery.
-    least = min(5, len(sightings))
+    least = min(8, len(sightings))
     return [np.array(stretch) for stretch in stretches if len(stretch) >= least]
 
 

@@ -4,15 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from worldgauge.core.arrays import Floats, Mask
-from worldgauge.perception.tracking.mapping import Map
+from worldgauge.core.arrays import Mask
+from worldgauge.perception.tracking.maps import Map
 from worldgauge.perception.tracking.scene import (
     Observations,
     Points,
     Poses,
     Projection,
     Scene,
-    cauchy_weights,
     cross,
     depth_ratios,
 )
@@ -23,7 +22,7 @@ def resect(
     built: Map, key: int, keyframe: Sighting, views: list[Sighting], poses: Poses, pinned: Mask
 ) -> Poses:
     """Refine the poses of the `views` that follow keyframe `key`. The `pinned` ones only turn."""
-    points, trust = _points_of(built, key, keyframe)
+    points = _points_of(built, key, keyframe)
     here, there = zip(*(keyframe.shared(view) for view in views), strict=True)
     counts = [len(shared) for shared in here]
     seen = Observations(
@@ -37,10 +36,10 @@ def resect(
     damping = np.tile(np.eye(6), (len(views), 1, 1))
     damping[:, 3:] *= np.where(pinned, 1e24, built.typical[key] ** 2)[:, None, None]
     # The kernel narrows step by step, as the camera need not have moved evenly.
-    for noise in (6.0, 1.5, built.noise, built.noise):
+    for noise in (10.0, 3.0, 1.0, built.noise, built.noise):
         cameras[1:] = poses
         projection = Projection(Scene(built.scene.lens, cameras, points, seen))
-        root = np.sqrt(trust[seen.points] * cauchy_weights(projection.errors, noise))
+        root = np.sqrt(projection.weights(noise))
         slopes = projection.slopes() * root
         by_turn, by_shift = (
             cross(slopes, projection.directions),
@@ -56,12 +55,14 @@ def resect(
     return poses
 
 
-def _points_of(built: Map, key: int, keyframe: Sighting) -> tuple[Points, Floats]:
-    """A keyframe's points, hosted in it so that their earlier drift does not count, and weights."""
+def _points_of(built: Map, key: int, keyframe: Sighting) -> Points:
+    """A keyframe's points, hosted in it so that their earlier drift does not count."""
     scene, numbers = built.scene, built.point_of[key]
     points = scene.points[numbers]
     depths = points.inverse_depths / depth_ratios(scene.lens, scene.poses, points, key)
     # A track that no other keyframe confirms may have no depth, or not be scenery at all.
     confirmed = (points.hosts < key) | np.isin(numbers, built.seen_in(key + 1))
-    hosted = Points(np.zeros(len(numbers), np.intp), keyframe.points.astype(np.float64), depths)
-    return hosted, np.where(confirmed, 1.0, 0.01)
+    trust = points.trust * np.where(confirmed, 1.0, 0.01)
+    return Points(
+        np.zeros(len(numbers), np.intp), keyframe.points.astype(np.float64), depths, trust
+    )

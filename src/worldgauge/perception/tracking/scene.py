@@ -134,9 +134,13 @@ class Points:
 
     pixels: Floats
     inverse_depths: Floats
+    trust: Floats
+    """From 0 to 1: the weight of a point's observations."""
 
     def __getitem__(self, chosen: Indices) -> "Points":
-        return Points(self.hosts[chosen], self.pixels[chosen], self.inverse_depths[chosen])
+        return Points(
+            self.hosts[chosen], self.pixels[chosen], self.inverse_depths[chosen], self.trust[chosen]
+        )
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,7 @@ class Projection:
         rays = np.einsum("nij,nj->in", poses.rotations[points.hosts], lens.rays(points.pixels))
         self.focal = lens.focal
         self.inverse_depths = points.inverse_depths[seen.points]
+        self.trust = points.trust[seen.points]
         self.host_rays = rays.take(seen.points, axis=1)
         self.baselines = (
             poses.centres.take(hosts, 0) - poses.centres.take(seen.cameras, 0)
@@ -194,6 +199,14 @@ class Projection:
         )
         return slopes.transpose(1, 0, 2)
 
+    def weights(self, noise: float) -> Floats:
+        """The weights with which least squares minimises `cost`."""
+        return self.trust / (noise**2 + self.errors**2 / 4)
+
+    def cost(self, noise: float) -> float:
+        """Cauchy's: the sum of squares in units of `noise` at first, and logarithmic beyond."""
+        return 4 * float(self.trust @ np.log1p((self.errors / (2 * noise)) ** 2))
+
 
 def depth_ratios(lens: Lens, poses: Poses, points: Points, camera: int) -> Floats:
     """Each point's depth in a camera over its depth in its host."""
@@ -207,12 +220,3 @@ def cross(a: Floats, b: Floats) -> Floats:
     return np.stack(
         [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
     )
-
-
-def cauchy_weights(errors: Floats, noise: float) -> Floats:
-    return 1 / (noise**2 + errors**2 / 4)
-
-
-def cauchy_cost(errors: Floats, noise: float) -> float:
-    """Near the sum of squares in units of `noise` for small errors, and logarithmic beyond."""
-    return 4 * float(np.log1p((errors / (2 * noise)) ** 2).sum())

@@ -9,10 +9,10 @@ from worldgauge.core.arrays import Frame
 from worldgauge.core.backbones import Loading
 from worldgauge.perception.protocols import CameraPath
 from worldgauge.perception.tracking.gaps import join
-from worldgauge.perception.tracking.keyframes import without_overlays
+from worldgauge.perception.tracking.pictures import working_size
 from worldgauge.perception.tracking.reconstruction import reconstruct
 from worldgauge.perception.tracking.scene import Lens
-from worldgauge.perception.tracking.tracks import TrackBuilder, working_size
+from worldgauge.perception.tracking.tracks import TrackBuilder
 
 
 class FeatureTracker:
@@ -40,7 +40,7 @@ class TrackingSession:
         sightings = [replace(each, points=each.points - middle) for each in self._tracks.sightings]
         # Threads gain nothing on matrices this small, and would change the order of sums.
         with threadpool_limits(1, user_api="blas"):
-            measured = reconstruct(without_overlays(sightings), Lens.usual(size))
+            measured = reconstruct(sightings, Lens.usual(size))
             poses, valid = join(measured, self._rate)
 
         matrices = np.tile(np.eye(4), (len(poses), 1, 1))

@@ -1,21 +1,20 @@
 """From frames to point tracks. Only a few images are held at any time."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-import cv2
 import numpy as np
 
 from worldgauge.core.arrays import Floats, Frame, Mask
 from worldgauge.perception.tracking import features
-from worldgauge.perception.tracking.features import Grey, Indices, Keypoints, LucasKanade
+from worldgauge.perception.tracking.features import Indices, Keypoints, LucasKanade
 from worldgauge.perception.tracking.patches import RADIUS, Patches, trackable
+from worldgauge.perception.tracking.pictures import Picture
 
 MIN_TRACKS = 15
 """Fewer shared tracks than this do not tie two frames together."""
 
-_WORKING_PIXELS = 640 * 360
 _TRACKS = 400
+_CELL = 48
 _WIDE = LucasKanade(window=16, levels=3, iterations=12, epsilon=0.05)
 _NARROW = LucasKanade(window=8, levels=1, iterations=12, epsilon=0.05)
 _LOST_BELOW, _RENEW_BELOW = 0.75, 0.93
@@ -52,44 +51,17 @@ class Sighting:
 _NOTHING = Sighting(np.empty(0, np.intp), np.empty((0, 2)), key=False)
 
 
-class Picture:
-    """A frame at working size, in the forms that tracking needs."""
+def scene_flow(before: Floats, after: Floats, quantile: float) -> float:
+    """A quantile of how far points moved, which one detailed subject cannot set.
 
-    def __init__(self, frame: Frame, size: tuple[int, int]) -> None:
-        grey = shrink(np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), np.uint8), size)
-        self.size = size
-        self.smooth = np.asarray(cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.7), np.float32)
-        self.even = even_contrast(self.smooth)
-
-    @cached_property
-    def keypoints(self) -> Keypoints:
-        return features.describe(self.even, 800)
-
-
-def working_size(frame: Frame, pixels: int = _WORKING_PIXELS) -> tuple[int, int]:
-    height, width = frame.shape[:2]
-    factor = min(1.0, (pixels / (width * height)) ** 0.5)
-    return max(1, round(width * factor)), max(1, round(height * factor))
-
-
-def shrink(image: Grey, size: tuple[int, int]) -> Grey:
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-
-def even_contrast(image: Floats) -> Grey:
-    """The same local brightness and contrast everywhere, so flicker and darkness matter little."""
-    height, width = image.shape
-
-    def surroundings(values: Floats) -> Floats:
-        small = cv2.resize(cv2.blur(values[::2, ::2], (4, 4)), (width // 8 + 1, height // 8 + 1))
-        return np.asarray(
-            cv2.resize(cv2.GaussianBlur(small, (0, 0), 2), (width, height)), np.float32
-        )
-
-    detail = image - surroundings(image)
-    # The constant keeps the noise of a blank sky from being raised into texture.
-    detail /= surroundings(np.abs(detail)) + 4
-    return np.asarray(cv2.addWeighted(detail, 40, detail, 0, 128, dtype=cv2.CV_8U), np.uint8)
+    Points count by the area that they stand for, and more towards the sides.
+    """
+    cells = (before // _CELL) @ [1, 10_000]
+    _, cell_of, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    flows = np.linalg.norm(after - before, axis=1)
+    x = before[:, 0].astype(np.float64)
+    weights = (0.2 + np.abs(2 * x - x.min() - x.max()) / (np.ptp(x) + 1)) / counts[cell_of]
+    return float(np.quantile(flows, quantile, weights=weights, method="inverted_cdf"))
 
 
 @dataclass(frozen=True)
@@ -161,10 +133,8 @@ class TrackBuilder:
         if len(live.ids) < 2 * MIN_TRACKS or live.index - self._keyframe >= _KEYFRAME_GAP:
             return True
         last = self.sightings[self._keyframe]
-        flow = np.linalg.norm(
-            live.points - last.points[np.searchsorted(last.ids, live.ids)], axis=1
-        )
-        far = np.quantile(flow, 0.7) > _KEYFRAME_FLOW * np.hypot(*self.size)
+        flow = scene_flow(last.points[np.searchsorted(last.ids, live.ids)], live.points, 0.7)
+        far = flow > _KEYFRAME_FLOW * np.hypot(*self.size)
         return bool(far or len(live.ids) < _KEYFRAME_SHARE * len(last.ids))
 
     def _seed(self, live: _Live) -> _Live:
@@ -231,7 +201,7 @@ def _advance(live: _Live, picture: Picture, index: int) -> _Live:
         search(_WIDE, live.points)
     search_like_neighbours()
     if found_share() < 0.4 and len(points) >= MIN_TRACKS:
-        starts, ends = matched_points(live.picture.keypoints, picture.keypoints)
+        starts, ends = _matched_points(live.picture.keypoints, picture.keypoints)
         if len(starts):
             # When most tracks fail, the few that pass may have caught on a repeating pattern.
             guess = live.points + _flow_near(live.points, starts, ends - starts)
@@ -251,7 +221,7 @@ def _advance(live: _Live, picture: Picture, index: int) -> _Live:
     return _Live(index, picture, live.ids[kept], points[kept], velocities, patches)
 
 
-def matched_points(first: Keypoints, second: Keypoints) -> tuple[Floats, Floats]:
+def _matched_points(first: Keypoints, second: Keypoints) -> tuple[Floats, Floats]:
     """Places that two pictures both show, or none if too few of them agree."""
     here, there = features.match(first, second, ratio=0.8)
     starts, ends = first.points[here], second.points[there]
