@@ -38,7 +38,10 @@ def label_runs(runs: Sequence[Run]) -> list[str]:
     for labels in (models, folders):
         if len(set(labels)) == len(runs):
             return labels
-    return [f"{model} ({place})" for place, model in enumerate(models, start=1)]
+    return [
+        f"{model} ({models[: place + 1].count(model)})" if models.count(model) > 1 else model
+        for place, model in enumerate(models)
+    ]
 
 
 def import_results(

@@ -1,5 +1,6 @@
 """Flags that several commands take."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from worldgauge.core.errors import SetupError
+
+SIZE_UNITS = ("B", "KB", "MB", "GB", "TB")
 
 
 def _flag(*names: str, metavar: str, help: str) -> Any:
@@ -101,3 +104,11 @@ def pairs(flag: str, items: Iterable[str] | None) -> dict[str, str]:
 def settings(items: Iterable[str] | None, **named: object) -> dict[str, Any]:
     """`--set`, with the flags that are short for one setting."""
     return {**pairs("--set", items), **{k: v for k, v in named.items() if v is not None}}
+
+
+def size(flag: str, text: str) -> int:
+    """In bytes."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([KMGT]?)B?", text.strip().upper())
+    if match is None:
+        raise SetupError(f"{flag} {text} is not a size. Write it like 500MB or 20GB.")
+    return int(float(match[1]) * 1000 ** SIZE_UNITS.index(f"{match[2]}B"))

@@ -72,7 +72,8 @@ class _CaseTurns(Entry):
     turn_frames: list[int]
 
 
-class _TurnsFile(Entry):
+class TurnsFile(Entry):
+    fps: float | None = None
     cases: dict[str, _CaseTurns]
 
 
@@ -186,16 +187,19 @@ def _read_turns(folder: Path, cases: list[WBenchCase]) -> Mapping[str, TurnSplit
     path = next((place for place in places if place.is_file()), None)
     if path is None:
         return {}
-    listed = validate(_TurnsFile, read_json(path), path).cases
-    splits = {}
-    for case in cases:
-        if case.id not in listed:
-            continue
-        bounds, count = tuple(listed[case.id].turn_frames), len(case.turns)
-        if len(bounds) != count + 1 or bounds[0] != 0 or any(a >= b for a, b in pairwise(bounds)):
-            raise SetupError(
-                f"{path} gives case {case.id} the turn_frames {list(bounds)}. "
-                f"Its {count} turns need {count + 1} rising frame numbers, from 0."
-            )
-        splits[case.id] = TurnSplit(count, "provided", bounds)
-    return splits
+    listed = validate(TurnsFile, read_json(path), path).cases
+    return {
+        c.id: TurnSplit(len(c.turns), "provided", check_bounds(listed[c.id].turn_frames, c, path))
+        for c in cases
+        if c.id in listed
+    }
+
+
+def check_bounds(bounds: list[int], case: WBenchCase, source: Path | str) -> tuple[int, ...]:
+    count = len(case.turns)
+    if len(bounds) != count + 1 or bounds[0] != 0 or any(a >= b for a, b in pairwise(bounds)):
+        raise SetupError(
+            f"{source} gives case {case.id} the turn_frames {bounds}. "
+            f"Its {count} turns need {count + 1} rising frame numbers, from 0."
+        )
+    return tuple(bounds)

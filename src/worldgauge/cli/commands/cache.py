@@ -1,12 +1,9 @@
-import re
 from typing import Annotated
 
 import typer
 
 from worldgauge.cli import flags
 from worldgauge.core.errors import SetupError
-
-_UNITS = ("B", "KB", "MB", "GB", "TB")
 
 
 def command(
@@ -34,20 +31,15 @@ def command(
             "Judge answers that are pruned must be paid for again."
         )
     if limited:
-        limit = 0 if everything else None if max_size is None else _parse_size(max_size)
+        limit = (
+            0 if everything else None if max_size is None else flags.size("--max-size", max_size)
+        )
         removed = store.prune(max_bytes=limit, unused_days=older_than)
         print(f"Removed {removed.entries:,} entries, {_format_size(removed.size)}")
     usage = store.usage()
     print(f"{store.folder}: {usage.entries:,} entries, {_format_size(usage.size)}")
 
 
-def _parse_size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([KMGT]?)B?", text.strip().upper())
-    if match is None:
-        raise SetupError(f"--max-size {text} is not a size. Write it like 500MB or 20GB.")
-    return int(float(match[1]) * 1000 ** _UNITS.index(f"{match[2]}B"))
-
-
 def _format_size(size: int) -> str:
-    power = min((len(str(size)) - 1) // 3, len(_UNITS) - 1)
-    return f"{size / 1000**power:.3g} {_UNITS[power]}"
+    power = min((len(str(size)) - 1) // 3, len(flags.SIZE_UNITS) - 1)
+    return f"{size / 1000**power:.3g} {flags.SIZE_UNITS[power]}"

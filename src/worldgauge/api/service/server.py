@@ -1,0 +1,69 @@
+"""Starting the service."""
+
+import logging
+import os
+import socket
+from importlib.util import find_spec
+from typing import Unpack
+
+from worldgauge.api.choices import Choices, PathLike, as_options, as_path
+from worldgauge.benchmarks import find_benchmark
+from worldgauge.core.errors import SetupError
+from worldgauge.core.locks import exclusive
+from worldgauge.engine.cache.store import Cache
+from worldgauge.engine.selection import select_metrics
+from worldgauge.engine.setup import Setup
+
+TOKEN_VARIABLE = "WORLDGAUGE_TOKEN"
+_SHORTEST_TOKEN = 16
+
+log = logging.getLogger("worldgauge")
+
+
+def serve(
+    data: PathLike,
+    store: PathLike,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    max_bytes: int = 20 * 10**9,
+    **choices: Unpack[Choices],
+) -> None:
+    """Take WBench bundles and score them with these `choices`, until interrupted."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise SetupError("The service needs FastAPI: install worldgauge's `serve` extra.")
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if len(token) < _SHORTEST_TOKEN:
+        raise SetupError(
+            f"Set {TOKEN_VARIABLE} to a secret of {_SHORTEST_TOKEN} characters or more, such as "
+            "the output of `openssl rand -hex 16`. Submitting takes it."
+        )
+    # A mistake in the set-up should stop the service now, and not fail each submission later.
+    benchmark, options = find_benchmark("wbench"), as_options(choices, data)
+    setup = Setup(benchmark, select_metrics(benchmark, options), options, Cache(options.cache))
+    if setup.judging is not None:
+        setup.judging.check()
+
+    import uvicorn
+
+    from worldgauge.api.service.app import create_app
+    from worldgauge.api.service.store import Store
+
+    folder = as_path(store).resolve()
+    choices["workers"] = options.workers or 1
+    with exclusive(folder), _listen(host, port) as listener:
+        app = create_app(Store(folder), options.data_folder(), token, max_bytes, choices)
+        name = f"[{host}]" if ":" in host else host
+        log.info("Serving at http://%s:%d/", name, listener.getsockname()[1])
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise SetupError(
+            f"Cannot listen on {host}:{port} ({error}). Pass another --port."
+        ) from None

@@ -1,0 +1,1 @@
+"""Runs in rank order, with the published rows beside them."""

@@ -1,0 +1,135 @@
+import io
+import os
+import re
+import tarfile
+import time
+import zipfile
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from support.commands import start
+
+from worldgauge import SetupError
+from worldgauge.api.service.archive import unpack_bundle
+from worldgauge.api.service.store import Store
+from worldgauge.api.submission import archive_submission
+
+TOKEN = "a-token-for-this-test"
+SIGNED = {"Authorization": f"Bearer {TOKEN}"}
+
+
+@contextmanager
+def service(data, store):
+    flags = ["--port", 0, "--metrics", "temporal_flickering", "--max-size", "1MB"]
+    environment = os.environ | {"WORLDGAUGE_TOKEN": TOKEN}
+    process = start("serve", "--data", data, "--store", store, *flags, env=environment)
+    try:
+        address = re.search(r"http://127\.0\.0\.1:\d+/", first_line := process.stderr.readline())
+        assert address, first_line
+        with httpx.Client(base_url=address[0], timeout=120, trust_env=False) as client:
+            yield client
+    finally:
+        process.kill()
+        assert TOKEN not in "".join(process.communicate())
+
+
+def ended(client, number):
+    for _ in range(2400):
+        submission = client.get(f"api/submissions/{number}").json()
+        if submission["state"] in ("done", "failed"):
+            return submission
+        time.sleep(0.05)
+    raise AssertionError(submission)
+
+
+def test_a_bundle_goes_from_the_page_to_the_leaderboard(page, work, bundle, tmp_path):
+    with service(work[0], tmp_path / "store") as client:
+        page.goto(str(client.base_url))
+        page.get_by_label("Bundle").set_input_files(archive_submission(bundle))
+        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_role("button", name="Submit").click()
+        row = page.locator("#leaderboard tbody tr")
+        row.wait_for()
+        assert row.locator("td").all_inner_texts()[:3] == ["1", "1", "<i>Mine</i>"]
+        page.get_by_role("link", name="report").click()
+        page.get_by_role("link", name="Cases").click()
+        page.get_by_role("link", name="1", exact=True).click()
+        page.wait_for_function("document.querySelector('video')?.readyState > 1")
+        page.close()
+        assert client.get("submissions/1/bundle/meta.json").status_code == 404
+    stored = (path.read_bytes() for path in (tmp_path / "store").rglob("*") if path.is_file())
+    assert not any(TOKEN.encode() in content for content in stored)
+
+
+def test_what_is_unsigned_too_large_or_broken_is_not_ranked(work, bundle, tmp_path):
+    sound = archive_submission(bundle).read_bytes()
+    (bundle / "videos" / "case_1_combined.mp4").write_bytes(b"")
+    broken = archive_submission(bundle).read_bytes()
+    with service(work[0], tmp_path / "store") as client:
+
+        def send(content, headers=SIGNED):
+            return client.post("api/submissions", content=content, headers=headers)
+
+        assert send(sound, {}).status_code == 401
+        assert send(sound, {"Authorization": "Bearer wrong"}).status_code == 401
+        assert send(iter([bytes(600_000)] * 2)).status_code == 413
+        assert send(b"no archive").status_code == 422
+        assert client.get("api/submissions").json() == []
+        failed = ended(client, send(broken).json()["id"])
+        assert failed["state"] == "failed"
+        assert "\n  videos/case_1_combined.mp4 is empty" in failed["message"]
+        assert client.get("api/leaderboard").json()["tables"] == []
+
+
+def test_the_queue_is_picked_up_after_a_restart(work, bundle, tmp_path):
+    (tmp_path / "store").mkdir()
+    store = Store(tmp_path / "store")
+    store.update(store.add(bundle, "mine", "Mine", "A lab", "navi"), "running")
+    with service(work[0], store.folder) as client:
+        assert ended(client, 1)["state"] == "done"
+        assert client.post("api/submissions/1/retry").status_code == 401
+        assert client.post("api/submissions/1/retry", headers=SIGNED).status_code == 200
+        assert ended(client, 1)["state"] == "done"
+
+
+def test_it_does_not_start_without_a_token(cli, work, monkeypatch):
+    monkeypatch.delenv("WORLDGAUGE_TOKEN", raising=False)
+    refused = cli("serve", "--data", work[0])
+    assert refused.status == 2 and "WORLDGAUGE_TOKEN" in refused.err
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in {"m/meta.json": b"{}", **files}.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"),
+    [
+        ({"m/videos/../../../x.mp4": b"x"}, "leads outside"),
+        ({"/x.mp4": b"x"}, "leads outside"),
+        ({"m/videos/big.mp4": bytes(10**6)}, "unpacks to over"),
+        ({"other/turns.json": b"{}"}, "more than one bundle"),
+    ],
+    ids=range(4),
+)
+def test_an_archive_stays_inside_its_folder_and_limits(tmp_path, files, problem):
+    with pytest.raises(SetupError, match=problem):
+        unpack_bundle(zipped(tmp_path / "a.zip", files), tmp_path / "in" / "here", 10**5)
+    assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["a.zip", "meta.json"]
+
+
+def test_code_and_links_are_never_unpacked(tmp_path):
+    archive = zipped(tmp_path / "a.zip", {"m/model.py": b"print()", "m/videos/x.sh": b"true"})
+    assert unpack_bundle(archive, tmp_path / "zip", 10**5) == "m"
+    assert [path.name for path in (tmp_path / "zip").rglob("*")] == ["meta.json"]
+
+    link = tarfile.TarInfo("m/videos/case_1_combined.mp4")
+    link.type, link.linkname = tarfile.SYMTYPE, str(archive)
+    with tarfile.open(tmp_path / "a.tgz", "w:gz") as tarred:
+        tarred.addfile(link, io.BytesIO())
+    with pytest.raises(SetupError, match="is a link"):
+        unpack_bundle(tmp_path / "a.tgz", tmp_path / "tar", 10**5)
