@@ -63,9 +63,7 @@ def main() -> None:
         print(f"decode, frames on every core   {threaded:.2f} s   ratio {ours / threaded:.2f}")
         repeat(clips[0], scratch / "long.mp4", 10)
         short, long = score(clips[0]).megabytes, score(scratch / "long.mp4").megabytes
-        print(
-            f"peak memory: {short:.0f} MB for 20 s, {long:.0f} MB for 200 s ({long / short - 1:+.0%})"
-        )
+        print(f"peak: {short:.0f} MB for 20 s, {long:.0f} MB for 200 s ({long / short - 1:+.0%})")
 
 
 if __name__ == "__main__":

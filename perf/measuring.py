@@ -40,7 +40,7 @@ def cost_of(*arguments: object, allowed: tuple[int, ...] = (0,)) -> Cost:
 
 
 def drifting_texture(count: int, size: tuple[int, int], seed: int) -> Iterator[Frame]:
-    """Detail at several scales that turns and zooms, so that it costs a decoder what footage does."""
+    """Detail at several scales that turns and zooms, to give the decoder real work."""
     generator, (width, height) = np.random.default_rng(seed), size
     layers = [
         generator.normal(0, 14 * scale**0.25, (1024 // scale,) * 2 + (3,)) for scale in (3, 16, 64)

@@ -47,9 +47,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         command = dataset(fresh(Path(name)), CASES)
         cost_of(*command, "--metrics", METRICS)
-        print(
-            f"cached rerun of {CASES} cases: {cost_of(*command, '--metrics', METRICS).seconds:.2f} s"
-        )
+        rerun = cost_of(*command, "--metrics", METRICS)
+        print(f"cached rerun of {CASES} cases: {rerun.seconds:.2f} s")
         costs = []
         for cases in (CASES, 10 * CASES):
             root = fresh(Path(name))

@@ -60,7 +60,7 @@ def for_page(comparison: Comparison) -> dict[str, Any]:
     return content
 
 
-def print_comparison(comparison: Comparison, console: Console) -> None:
+def print_comparison(comparison: Comparison, console: Console, *, brief: bool = False) -> None:
     say(console, f"{comparison.benchmark}: a is {comparison.a}, b is {comparison.b}\n", "bold")
     if comparison.metrics:
         _print_metrics(comparison, console)
@@ -76,7 +76,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         f"{n}: {line}" for n, m in comparison.metrics.items() for line in remarks(comparison, m)
     ]
     sections = {
-        "Moved most": movers,
+        "Moved most": [] if brief else movers,
         "Notes": [*noted, *comparison.notes],
         "Not compared": [f"{name}: {reason}" for name, reason in comparison.refused.items()],
     }

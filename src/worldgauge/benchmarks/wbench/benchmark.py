@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class WBench(Benchmark[WBenchCase]):
     name = "wbench"
     title = "WBench"
-    credit = "WBench is the work of Meituan's LongCat team and co-authors (arXiv 2605.25874)."
+    credit = "WBench is the work of its authors (arXiv 2605.25874, meituan-longcat/WBench)."
     dataset_repository = "meituan-longcat/WBench"
     dataset_ignore = ("splits/*",)
     official_judge = "ark/doubao-seed-2-0-lite-260215"

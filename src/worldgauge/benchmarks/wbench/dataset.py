@@ -137,7 +137,7 @@ def _case(entry: _CaseEntry, path: Path, root: Path) -> WBenchCase:
         "perspective": case.perspective or "first_person",
         "interaction": "+".join(sorted({turn.type or "other" for turn in turns})),
         "scene": settings.scene.environment or "unknown",
-        "turns": str(len(turns)),
+        "length": f"{len(turns)}-turn",
     }
     about = {
         "prompt": " ".join(filter(None, (entry.environment_prompt, entry.character_prompt))),

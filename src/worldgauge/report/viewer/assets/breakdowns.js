@@ -15,7 +15,7 @@ function breakdownSection(name) {
     );
   const body = rows.map((row) => h("tr", {}, h("td", {}, row), columns.map((column) => cell(row, column))));
   const headings = columns.map((column) => h("th", { class: "number" }, wrappable(column)));
-  return section(`By ${name}`, table(["", headings], body), note("In brackets: how many it rests on."));
+  return section(`By ${name}`, h("div", { class: "compact" }, table(["", headings], body)), note("In brackets: how many it rests on."));
 }
 
 function decaySection(tables, rows, columns) {

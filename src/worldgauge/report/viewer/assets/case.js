@@ -26,7 +26,8 @@ function scoreTable(details) {
   const rows = index.metrics
     .filter(({ name }) => isShown(name))
     .map(({ name }) => h("tr", {}, h("td", {}, name), details.map((detail) => recordCell(detail?.records[name]))));
-  return section("Scores", table(["", index.runs.map((_, run) => h("th", {}, runName(run)))], rows));
+  const headings = index.runs.map((_, run) => h("th", {}, runName(run)));
+  return section("Scores", h("div", { class: "compact" }, table(["", headings], rows)));
 }
 
 function cameraSection(details) {
