@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.commands import finish, start
 from support.vectors import vectors
 from support.videos import numbered, save
 from support.wbench import entry
@@ -173,20 +174,31 @@ def test_a_site_plays_playworld_and_is_tried_again_after_an_error(cli, chrome, s
     assert [video.read_bytes() for video in (tmp_path / "out").glob("*/*.mp4")] == [site.video]
 
 
-def test_keys_are_released_when_the_player_is_interrupted(chrome, site, tmp_path):
-    start, video = Start(write_image(tmp_path / "a.jpg"), caption="A yard."), tmp_path / "v.mp4"
+def test_keys_are_released_when_the_player_fails(chrome, site, tmp_path):
+    first, video = Start(write_image(tmp_path / "a.jpg"), caption="A yard."), tmp_path / "v.mp4"
     world = WorldSpec("genie3", settings(chrome, site, "genie3")).open()
-    with closing(world), pytest.raises(KeyboardInterrupt), world.live(start, video) as live:
+    with closing(world), pytest.raises(LookupError), world.live(first, video) as live:
         before = live.look()
         live.hold("W+right", 0.05)
         live.hold("W+right", 0.05)
         during = live.look()
-        raise KeyboardInterrupt
+        raise LookupError
 
     assert before.shape == (180, 320, 3)
     assert before.mean(axis=(0, 1)).argmax() == 2 and during.mean(axis=(0, 1)).argmax() == 0
     assert site.keys == ["down KeyW", "down ArrowRight", "up ArrowRight", "up KeyW"]
     assert not video.exists()
+
+
+def test_ctrl_c_in_the_middle_of_a_hold_releases_the_key(chrome, site, tmp_path):
+    command = *one_case(tmp_path, "W"), "--set=turn_seconds=600", "--world", "hyworld2"
+    process = start(*command, *flags(chrome, site, "hyworld2"), start_new_session=True)
+    while not site.of("repeat") and process.poll() is None:
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGINT)
+
+    assert finish(process).status == 130
+    assert site.keys == ["down KeyW", "up KeyW"]
 
 
 @pytest.mark.parametrize("name", SITES)

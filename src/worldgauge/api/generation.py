@@ -37,6 +37,10 @@ def generate(
     max_calls: int | None = None,
     prompts: PathLike | None = None,
     cache: PathLike | None = None,
+    workers: int | None = None,
+    gpus: str | Iterable[int] | None = None,
+    ray: str | None = None,
+    timeout: float | None = None,
     overwrite: bool = False,
     keep_existing: bool = False,
     dry_run: bool = False,
@@ -62,6 +66,10 @@ def generate(
         max_calls=max_calls,
         prompts=prompts,
         cache=cache,
+        workers=workers,
+        gpus=gpus,
+        ray=ray,
+        timeout=timeout,
     )
     options = as_options(choices, data)
     if split is not None:

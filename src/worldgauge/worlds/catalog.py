@@ -1,7 +1,6 @@
 """From `--world` and its settings to a `World`."""
 
 import inspect
-import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from worldgauge.core.errors import SetupError, WorldgaugeError, describe
 from worldgauge.core.plugins import entry_points, load_object, unknown
+from worldgauge.worlds.secrets import redacted
 from worldgauge.worlds.world import World
 
 
@@ -121,7 +121,8 @@ def _construct(name: str, maker: Any, settings: Mapping[str, Any]) -> Any:
     except WorldgaugeError:
         raise
     except Exception as error:
-        raise SetupError(f"Making the world {name} failed with {describe(error)}") from error
+        problem = redacted(describe(error))
+        raise SetupError(f"Making the world {name} failed with {problem}") from error
 
 
 def _typed(key: str, value: Any, parameter: inspect.Parameter | None) -> Any:
@@ -158,4 +159,4 @@ def _guessed(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        return os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111
+        return str(Path(text).expanduser()) if text.startswith("~/") else text

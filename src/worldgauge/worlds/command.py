@@ -6,9 +6,10 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,9 @@ from worldgauge.worlds.wbench_hooks import action_input
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _COMMON = ("output", "output_dir", "image", "prompt", "prompt_file", "seed", "seconds", "frames")
 _KNOWN = (*_COMMON, "perspective", "case", "actions", "poses", "poses_npy")
-_CODE_SUFFIXES = frozenset({".py", ".sh", ".js", ".yaml", ".yml", ".json", ".toml", ""})
+_CODE_SUFFIXES = frozenset({".py", ".sh", ".js", ".yaml", ".yml", ".json", ".toml"})
 _DEFAULT_SECONDS = 5.0
+_LONGEST_PATH = 250
 
 
 class Program:
@@ -41,11 +43,13 @@ class Program:
         self.words, self.cwd, self.timeout = words, cwd, timeout
         self.fps, self.chunk_seconds = fps, chunk_seconds
         values = (word.rpartition("=")[2] for word in words if not _PLACEHOLDER.search(word))
-        self.paths = [cwd / value for value in values if value.strip("./")]
+        self.paths = [cwd / value for value in values if 0 < len(value.strip("./")) < _LONGEST_PATH]
 
     def identity(self) -> list[Path]:
         """The scripts and configurations that it names. Weights are found as for any world."""
-        return [p for p in self.paths if p.suffix in _CODE_SUFFIXES and os.path.isfile(p)]  # noqa: PTH113
+        named = [path for path in self.paths if path.suffix in _CODE_SUFFIXES]
+        own_program = [self.cwd / self.words[0]] if self.words[0].startswith(".") else []
+        return [path for path in (*own_program, *named) if path.is_file()]
 
     def load(self) -> None:
         program = self.words[0]
@@ -94,20 +98,33 @@ class Program:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        try:
+        with _ending(process), suppress(subprocess.TimeoutExpired):
             return process.wait(self.timeout)
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            if process.poll() is None:
-                # Launchers such as torchrun have children, which would keep the GPU.
-                with suppress(AttributeError, OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.kill()
-                process.wait()
+        return None
 
     def preview(self, start: Start, prompt: str, seconds: float | None) -> list[str]:
         return self._filled({"image": start.image, "prompt": prompt, "seed": start.seed})
+
+
+@contextmanager
+def _ending(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """Launchers such as torchrun have children, and none may be left holding the GPU."""
+    if sys.platform == "win32":
+        try:
+            yield
+        finally:
+            process.kill()
+        return
+    # Its pipe closes if this process is killed outright, and it then ends the program's group.
+    watch = ["sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(process.pid)]
+    with subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
 
 
 class TextProgram(Program):

@@ -62,7 +62,7 @@ class Diffusers:
             raise SetupError(f"Diffusers has no {self.pipeline}. Check the pipeline's name.")
         device = self.device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
         dtype = self.dtype or ("float32" if device == "cpu" else "bfloat16")
-        options = {"torch_dtype": getattr(torch, dtype)}
+        options = {"dtype": getattr(torch, dtype)}
         if self.device_map:
             options["device_map"] = self.device_map
         folder = Path(self.model).expanduser()

@@ -18,6 +18,7 @@ from worldgauge.worlds.live import Chunked, Live, Simulated, Stepped
 from worldgauge.worlds.navigation import Action
 from worldgauge.worlds.poses import camera_poses, frame_bounds
 from worldgauge.worlds.protocols import Kind, Start
+from worldgauge.worlds.secrets import redacted
 
 METHODS: Mapping[Kind, tuple[str, ...]] = {
     "action": ("from_actions", "generate_with_actions"),
@@ -135,7 +136,8 @@ class World:
         except WorldgaugeError:
             raise
         except Exception as error:
-            raise SetupError(f"Loading {self.name} failed with {describe(error)}") from error
+            problem = redacted(describe(error))
+            raise SetupError(f"Loading {self.name} failed with {problem}") from error
 
     def _prepared(self, start: Start, video: Path) -> Start:
         if start.image is not None:

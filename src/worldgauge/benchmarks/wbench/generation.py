@@ -108,7 +108,7 @@ class WBenchGeneration(Generation[WBenchCase]):
                 cure = " --rules corrected reads it." if known else ""
                 log.warning("Case %s: %r moves nothing.%s", case.id, turn.action, cure)
         start = Start(
-            image=case.image and case.image.path,
+            image=case.image.path if case.image else None,
             caption=case.environment_prompt,
             character=case.character_prompt,
             view=case.perspective_prompt,

@@ -50,6 +50,10 @@ def command(
     ] = None,
     prompts: flags.Prompts = None,
     cache: flags.Cache = None,
+    workers: flags.Workers = None,
+    gpus: flags.Gpus = None,
+    ray: flags.Ray = None,
+    timeout: flags.Timeout = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Make the selected videos again.")
     ] = False,
@@ -91,6 +95,10 @@ def command(
             max_calls=max_calls,
             prompts=prompts,
             cache=cache,
+            workers=workers,
+            gpus=gpus,
+            ray=ray,
+            timeout=timeout,
             overwrite=overwrite,
             keep_existing=keep_existing,
             dry_run=dry_run,
@@ -102,7 +110,8 @@ def command(
     _print_result(result)
     if result.made or result.kept:
         selection = {"--cases": cases, "--limit": limit, "--subset": subset}
-        words = ["worldgauge", "eval", benchmark, "--data", data, "--videos", out]
+        selection["--rules"] = None if rules == "published" else rules
+        words: list[object] = ["worldgauge", "eval", benchmark, "--data", data, "--videos", out]
         words += [word for flag, value in selection.items() if value for word in (flag, value)]
         words += [*result.eval_arguments, "--out", f"runs/{out.absolute().name}"]
         _say(f"\nScore them with:\n  {shlex.join(map(str, words))}")

@@ -36,8 +36,9 @@ def attempt(
     except SystemExit as stop:
         error = f"the world called exit({stop.code!r})"
     except Exception as problem:
+        # A SetupError is raised again by the second line, and its receipt keeps the first.
         error = redacted(str(problem))
-        error = redacted(str(as_outcome(problem)))
+        error = redacted(str(as_outcome(problem))) or type(problem).__name__
     finally:
         receipt = Receipt(task.id, key, _results(staged, with_videos=error is None), notes, error)
         folder.publish(receipt, staged)

@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,16 @@ from worldgauge.core.plugins import unknown
 from worldgauge.core.version import __version__
 from worldgauge.engine.cache.digests import Digests
 from worldgauge.engine.cache.store import Cache
-from worldgauge.engine.generation.attempt import attempt
 from worldgauge.engine.generation.folder import MANIFEST, OutputFolder, Receipt, read_manifest
 from worldgauge.engine.generation.identity import task_key, world_identity
 from worldgauge.engine.generation.interface import Generation, Job, Task
+from worldgauge.engine.generation.runners import (
+    Assignment,
+    Runner,
+    open_runners,
+    run_all,
+    wants_workers,
+)
 from worldgauge.engine.options import Options
 from worldgauge.engine.selection import select_cases
 from worldgauge.judges.config import open_judging
@@ -64,12 +70,13 @@ class Batch:
         world = spec.open()
         defaults = getattr(world.adapter, "defaults", {}).get(benchmark, {})
         settings = _settings(benchmark, generation, {**defaults, **options.settings})
-        agent = None
+        agent, self._agent_options = None, generation.agent_options(options.judge)
         if generation.official_agent:
-            agent = open_judging(generation.agent_options(options.judge), generation.official_agent)
+            agent = open_judging(self._agent_options, generation.official_agent)
         elif options.judge.judge or options.judge.url:
             raise SetupError(f"{benchmark} is not played by an agent. Leave out --agent.")
         self.job = Job(options, settings, world, seed, agent)
+        wants_workers(self.job, spec)
         cases = select_cases(generation.cases(self.job), options)
         self.tasks = [task for case in cases for task in generation.tasks(case, self.job)]
         if twice := [name for name, n in Counter(task.id for task in self.tasks).items() if n > 1]:
@@ -93,60 +100,42 @@ class Batch:
         keep_existing: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Generated:
-        folder = OutputFolder(out, self.identity)
+        folder = OutputFolder(out.absolute(), self.identity)
+        agent, official = self.job.agent, self.generation.official_agent
+        assignment = Assignment(folder, self.spec, self._agent_options if agent else None, official)
         receipts: list[Receipt] = []
-        with exclusive(out), ExitStack() as stack:
-            if self.job.agent:
-                stack.callback(self.job.agent.close)
-            stack.callback(self.job.world.close)
-            previous = self._previous(out)
-            is_ours = previous is None or previous == folder
-            if not is_ours and not keep_existing:
+
+        def note(receipt: Receipt) -> None:
+            receipts.append(receipt)
+            if receipt.error:
+                log.warning("%s failed: %s", receipt.id, receipt.error)
+            if progress:
+                progress(len(receipts), len(pending))
+
+        with exclusive(out), ExitStack() as summary, open_runners(self.job, assignment) as runners:
+            if agent:
+                summary.callback(agent.close)
+            previous = self._previous(folder.path)
+            if previous not in (None, folder) and not keep_existing:
                 # A world that cannot start must not displace the one whose videos are here.
-                self._prepare(self.tasks)
+                self._prepare(self.tasks, runners[0])
             self._take_over(folder, previous, keep_existing)
+            summary.callback(self._summarise, folder)
             pending = self.tasks if overwrite else self._pending(folder)
-            self._prepare(pending)
+            self._prepare(pending, runners[0])
             for task in pending:
                 if stale := folder.receipt(task.id):
                     folder.withdraw(stale)
-            stack.callback(self._summarise, folder)
-            report = progress or (lambda done, total: None)
-            report(0, len(pending))
-            for receipt in stack.enter_context(closing(self._attempts(pending, folder))):
-                receipts.append(receipt)
-                if receipt.error:
-                    log.warning("%s failed: %s", receipt.id, receipt.error)
-                report(len(receipts), len(pending))
+            if progress:
+                progress(0, len(pending))
+            run_all(runners, [(task, self.keys[task.id]) for task in pending], note)
         return self._result(out, pending, receipts)
 
-    def _prepare(self, tasks: Sequence[Task]) -> None:
+    def _prepare(self, tasks: Sequence[Task], runner: Runner) -> None:
         if self.job.agent and any(task.uses_agent for task in tasks):
             self.job.agent.check()
         if tasks:
-            self.job.world.load()
-
-    def _attempts(
-        self, tasks: Sequence[Task], folder: OutputFolder
-    ) -> Generator[Receipt, None, None]:
-        def one(task: Task) -> Receipt:
-            return attempt(task, self.keys[task.id], folder, self.job.world, self.job.agent)
-
-        concurrency = getattr(self.job.world.adapter, "concurrency", 1)
-        if concurrency <= 1:
-            yield from map(one, tasks)
-            return
-        from concurrent.futures import ThreadPoolExecutor, as_completed
-
-        pool = ThreadPoolExecutor(concurrency)
-        try:
-            for future in as_completed([pool.submit(one, task) for task in tasks]):
-                yield future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            # Closing wakes the threads that wait on it, so that none outlives the folder's lock.
-            self.job.world.close()
-            pool.shutdown()
+            runner.load()
 
     def _pending(self, folder: OutputFolder) -> list[Task]:
         def is_done(task: Task) -> bool:

@@ -36,8 +36,14 @@ class Status:
 
 
 class HostedWorld(ABC):
-    ignored_settings = ("api_key_env", "poll_seconds", "wait_seconds", "timeout", "concurrency")
-    ignored_settings += ("resubmit",)
+    ignored_settings = (
+        "api_key_env",
+        "poll_seconds",
+        "wait_seconds",
+        "timeout",
+        "concurrency",
+        "resubmit",
+    )
     downloads_with_key = False
     _service: "Service"
 
@@ -90,7 +96,7 @@ class HostedWorld(ABC):
         return clip
 
     def _recorded(self, record: Path) -> Job | None:
-        entry = read_json(record) if record.is_file() else {"state": "failed"}
+        entry: Any = read_json(record) if record.is_file() else {"state": "failed"}
         if entry["state"] == "sent" and not self.resubmit:
             raise InfrastructureFailure(
                 "a request was sent but never answered, and may have been paid for: check the "

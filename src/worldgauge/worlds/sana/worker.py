@@ -17,7 +17,7 @@ class Model:
         spec.loader.exec_module(self._script)
         self._pipeline = None
         self._build: Any = getattr(self._script, "SanaWMPipeline", None)
-        self._script.SanaWMPipeline = self._build_once
+        vars(self._script)["SanaWMPipeline"] = self._build_once
 
     def _build_once(self, *arguments: Any, **options: Any) -> Any:
         if self._pipeline is None:

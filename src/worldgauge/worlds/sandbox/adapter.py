@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, product
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from worldgauge.core.arrays import Frame
 from worldgauge.core.errors import SetupError
@@ -18,6 +18,9 @@ from worldgauge.worlds.sandbox.faults import make_fault
 from worldgauge.worlds.sandbox.landscape import landscape
 from worldgauge.worlds.sandbox.player import Control, Motion, Player
 from worldgauge.worlds.sandbox.session import Session
+
+if TYPE_CHECKING:
+    from worldgauge.worlds.two_player import Episode
 
 _CLIP_SECONDS = 2.0
 _HELD_KEYS = [
@@ -80,6 +83,11 @@ class SandboxWorld:
             draw = zlib.crc32(f"{start.seed} {prompt}".encode(errors="replace"))
             action = Action.of(strolls[draw % len(strolls)], seconds or _CLIP_SECONDS)
         return self.from_actions(start, [action])
+
+    def for_two(self, episode: "Episode") -> dict[str, Iterator[Frame]]:
+        from worldgauge.worlds.sandbox.duo import film_both
+
+        return film_both(episode, (self.lens.width, self.lens.height), self.faults)
 
 
 def _control(action: Action) -> Control:
