@@ -56,7 +56,12 @@ def calibrate(keyframes: list[Keyframe], usual: Lens) -> tuple[Lens, Mask]:
         # Wrong depths can make up for a wrong lens, and the adjustment does not get out of that.
         found = trials[0].scene.lens
         trials += [trial(replace(found, focal=found.focal * factor)) for factor in (0.88, 1.14)]
-    lens = _with_flaws(min(trials, key=_badness), usual)
+    best = min(trials, key=_badness)
+    if sums.max() > _CLEAR_TURN and best.noise > 0.25:
+        # Nor does it get from a pinhole to the barrel of a wide lens.
+        barrel = trial(replace(lens, flaws=np.array([0.07, 0, 0])))
+        best = barrel if _badness(barrel) < 0.75 * _badness(best) else best
+    lens = _with_flaws(best, usual)
     return lens, _stationary(pairs, lens)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from worldgauge.core.arrays import Floats, Frame, Mask
+from worldgauge.core.arrays import Array, Floats, Frame, Mask
 from worldgauge.core.backbones import Loading
 from worldgauge.core.errors import ModelFailure, NotApplicable, Unscored
 from worldgauge.perception.protocols import CameraPath, DepthMaps
@@ -156,7 +156,7 @@ def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, F
     flow, back = _flow(view.image, turned), _flow(turned, view.image)
     landed = grid + flow
 
-    def at_landing(values: Floats | Grey) -> Floats:
+    def at_landing(values: Array) -> Floats:
         return np.asarray(
             cv2.remap(values, landed[..., 0], landed[..., 1], cv2.INTER_LINEAR), np.float32
         )
@@ -177,11 +177,11 @@ def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, F
     return inverse_depths, np.where(matched, weights, 0)
 
 
-def _flow(first: Grey | Floats, second: Grey | Floats) -> Floats:
+def _flow(first: Array, second: Array) -> Floats:
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     solver.setFinestScale(0)
     solver.setVariationalRefinementIterations(2)
-    return np.asarray(solver.calc(first, second, None))
+    return np.asarray(solver.calc(first, second, np.zeros((*first.shape, 2), np.float32)))
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

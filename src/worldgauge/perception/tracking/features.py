@@ -61,7 +61,11 @@ class LucasKanade:
             ),
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        return moved.reshape(-1, 2).astype(np.float64), status.ravel() == 1, error.ravel()
+        return (
+            moved.reshape(-1, 2).astype(np.float64),
+            status.ravel() == 1,
+            np.asarray(error, np.float32).ravel(),
+        )
 
 
 def find_corners(

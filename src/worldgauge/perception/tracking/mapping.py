@@ -141,7 +141,7 @@ class _Mapper:
         self.rescaled[index - 1] = np.sum(fits & (deviations < 0.25 * depths)) < MIN_TRACKS
         # A free pose and free depths can fit a handful of false matches, but only loosely.
         enough = min(3 * MIN_TRACKS, 0.5 * len(self.keyframes[index - 1].ids))
-        return fits & (fits.sum() >= enough or misfit < 0.35)
+        return np.asarray(fits & (fits.sum() >= enough or misfit < 0.35))
 
     def _tolerance(self) -> float:
         return 0.5 + 4 * self.noise

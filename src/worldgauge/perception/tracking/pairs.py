@@ -46,7 +46,7 @@ class Pair:
         return np.asarray((turned > 3) & (self.flows() < min(0.15 * turned, 2.0)))
 
     def unexplained(self, errors: Floats) -> Mask:
-        return np.asarray(errors > max(1.0, 4 * np.median(errors[self.leading])))
+        return np.asarray(errors > max(1.0, 4 * float(np.median(errors[self.leading]))))
 
 
 def fit_turn(pair: Pair, lens: Lens) -> tuple[Floats, Floats]:
@@ -116,7 +116,7 @@ def fit_essential(pair: Pair, lens: Lens, tolerance: float) -> tuple[Floats, Flo
         return None
     first, second, shift = map(np.asarray, cv2.decomposeEssentialMat(essential))
     # The other rotation is half a turn away, which no two keyframes are.
-    rotation = max(first, second, key=np.trace).T
+    rotation = np.asarray(max(first, second, key=np.trace), np.float64).T
     return rotation, rotation @ shift.ravel()
 
 

@@ -201,7 +201,7 @@ class Projection:
 
     def weights(self, noise: float) -> Floats:
         """The weights with which least squares minimises `cost`."""
-        return self.trust / (noise**2 + self.errors**2 / 4)
+        return np.asarray(self.trust / (noise**2 + self.errors**2 / 4))
 
     def cost(self, noise: float) -> float:
         """Cauchy's: the sum of squares in units of `noise` at first, and logarithmic beyond."""
@@ -212,7 +212,7 @@ def depth_ratios(lens: Lens, poses: Poses, points: Points, camera: int) -> Float
     """Each point's depth in a camera over its depth in its host."""
     count = len(points.hosts)
     seen = Observations(np.arange(count), np.full(count, camera), points.pixels)
-    return Projection(Scene(lens, poses, points, seen)).depth_ratios
+    return np.asarray(Projection(Scene(lens, poses, points, seen)).depth_ratios)
 
 
 def cross(a: Floats, b: Floats) -> Floats:
