@@ -13,7 +13,7 @@ from worldgauge.core.errors import InfrastructureFailure, Unscored, describe
 from worldgauge.engine.workers.models import Models
 from worldgauge.perception.catalog import find_backbone
 from worldgauge.perception.protocols import Session
-from worldgauge.perception.story_protocols import Detection, Query
+from worldgauge.perception.story_protocols import CameraMove, Detection, Query
 from worldgauge.video.source import ArrayVideo
 from worldgauge.worlds.sandbox import Rollout, rollout
 
@@ -114,6 +114,7 @@ TRIALS: dict[str, Callable[[Any], str]] = {
         model.match(_frames(0), "a person"), "chance of a person"
     ),
     "Detector": lambda model: f"people found {len(model.find(*_frames(0), [Query('person')]))}",
+    "MoveGrader": lambda m: _numbers(m.grade("push in", CameraMove((0, 3, 0), (0, 0, 0))), "grade"),
     "Eraser": _erasure,
     "ActionRecogniser": _action,
     "PromptedMasker": _prompted_mask,

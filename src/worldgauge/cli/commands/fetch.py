@@ -32,7 +32,8 @@ def command(
     metrics: flags.Metrics = None,
     backbones: Backbones = None,
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also download the dataset to here.")
+        Path | None,
+        typer.Option("--out", "--data", metavar="DIR", help="Also download the dataset to here."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show sizes and licences.")
@@ -46,7 +47,7 @@ def command(
     from worldgauge.report.terminal import new_table, open_console, say
 
     if data is not None and len(benchmarks or ()) != 1:
-        raise SetupError("--data takes one benchmark's dataset. Name the benchmark first.")
+        raise SetupError("--out takes one benchmark's dataset. Name the benchmark first.")
     wanted = missing_weights(needs(benchmarks or (), profile, listed(metrics), backbones or ()))
     dataset = find_dataset(benchmarks[0]) if data and benchmarks else None
     downloads = [(w.weights, w.backbones) for w in wanted if isinstance(w.weights, Fetchable)]
