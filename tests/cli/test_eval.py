@@ -144,6 +144,7 @@ def test_a_cached_rerun_imports_nothing_heavy(wbench):
         ("wbench", "turn_rule"),
         ("backbones", "siglip2"),
         ("judges", "ark"),
+        ("worlds", "sandbox"),
     ],
 )
 def test_listings(cli, what, expected):

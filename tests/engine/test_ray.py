@@ -3,7 +3,12 @@
 import subprocess
 
 import pytest
+from PIL import Image
+from support.commands import finish, start
+from support.videos import texture
+from support.wbench import entry, write_cases
 
+import worldgauge
 from worldgauge.engine.workers.cluster import _shares, on_this_machine_only
 
 
@@ -45,9 +50,19 @@ def test_fewer_videos_than_workers_and_one_killed_midway(bench, clean, address, 
     assert bench.records().splitlines() == clean.splitlines()[:4]
 
 
-def test_a_local_cluster_from_the_command_line(bench, clean):
-    from support.commands import finish, start
+def test_generating_on_the_cluster_gives_the_same_videos(address, tmp_path):
+    data = write_cases(tmp_path / "data", entry(1, "W"), entry(2, "left"))
+    (data / "images").mkdir()
+    for name in (1, 2):
+        Image.fromarray(texture(64, 48, name)).save(data / "images" / f"case_{name}.jpg")
+    for out, ray in (("here", None), ("there", address)):
+        made = worldgauge.generate("wbench", "preview", data, tmp_path / out, ray=ray).made
+        assert made == ("1", "2")
+    here, there = (sorted((tmp_path / out).glob("videos/*.mp4")) for out in ("here", "there"))
+    assert [video.read_bytes() for video in here] == [video.read_bytes() for video in there] != []
 
+
+def test_a_local_cluster_from_the_command_line(bench, clean):
     ended = finish(start(*bench.command("--ray", "local"), stdin=subprocess.DEVNULL))
     assert ended.status == 0, ended.err
     assert bench.records() == clean

@@ -9,15 +9,20 @@ def command(
     what: Annotated[
         str,
         typer.Argument(
-            metavar="[WHAT]", help="benchmarks, metrics, backbones, judges, or a benchmark's name."
+            metavar="[WHAT]", help="benchmarks, metrics, backbones, judges, worlds, or a benchmark."
         ),
     ] = "benchmarks",
 ) -> None:
-    """List benchmarks, a benchmark's metrics and roles, backbones or judges."""
+    """List benchmarks, a benchmark's metrics and roles, backbones, judges or worlds."""
     from worldgauge.benchmarks import benchmark_names
     from worldgauge.report.terminal import new_table, open_console
 
-    listings = {"benchmarks": _benchmarks, "backbones": _backbones, "judges": _judges}
+    listings = {
+        "benchmarks": _benchmarks,
+        "backbones": _backbones,
+        "judges": _judges,
+        "worlds": _worlds,
+    }
     if what == "metrics":
         tables = [_benchmark(name)[0] for name in benchmark_names()]
     else:
@@ -79,3 +84,11 @@ def _judges() -> Rows:
     from worldgauge.judges.providers import provider_names
 
     return [("judge provider",), *((name,) for name in provider_names())]
+
+
+def _worlds() -> Rows:
+    from worldgauge.core.plugins import entry_points
+    from worldgauge.worlds.catalog import BUILT_IN
+
+    ours = [(name, entry.summary) for name, entry in BUILT_IN.items()]
+    return [("world", "what it is"), *ours, *entry_points("worlds").items()]
