@@ -3,12 +3,15 @@
 import json
 import os
 import runpy
+import select
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.commands import finish, start
 from support.videos import panning, save
 from support.wbench import entry
 from support.worlds import EXAMPLES, case_video, frames_in, playworld_data, read, wbench_data
@@ -121,6 +124,19 @@ def test_placeholders_decide_how_a_program_is_conditioned(program):
 def test_a_program_that_crashes_or_hangs_fails_its_case(program, word, timeout, reason):
     result = run_program(program, f"{{output}} {word}", entry(1), timeout=timeout)
     assert reason in result.failed["1"]
+
+
+def test_a_program_ends_when_its_run_is_killed(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    where = "--data", wbench_data(tmp_path, entry(1)), "--out", tmp_path / "out"
+    command = f"run=sh -c 'sleep 3000 > $0 & wait' {tmp_path / 'alive'} {{output}}"
+    run = start("generate", "wbench", *where, "--world", "command", "-w", command)
+    # The pipe opens once the program's child is running, and reads as ended once that is gone.
+    with (tmp_path / "alive").open() as alive:
+        time.sleep(1)
+        run.kill()
+        finish(run)
+        assert select.select([alive], [], [], 120)[0]
 
 
 def test_the_hy_world_recipe_converts_cases(tmp_path):
