@@ -93,7 +93,7 @@ class Move:
 
     @property
     def angular_speeds(self) -> Floats:
-        return np.radians(np.linalg.norm(np.diff(self.degrees, axis=0), axis=1))
+        return np.asarray(np.linalg.norm(np.diff(np.radians(self.degrees), axis=0), axis=1))
 
     @property
     def net(self) -> CameraMove:

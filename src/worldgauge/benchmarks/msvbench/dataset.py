@@ -133,7 +133,9 @@ def _read_story(root: Path, method: str, story: str) -> Story:
 
 
 def _lines(path: Path | None) -> tuple[str, ...] | None:
-    return path and tuple(filter(None, map(str.strip, read_text(path).split("\n"))))
+    if path is None:
+        return None
+    return tuple(filter(None, map(str.strip, read_text(path).split("\n"))))
 
 
 def read_clips(script: object, source: Path, pictures: Path | None = None) -> tuple[Clip, ...]:
@@ -142,7 +144,7 @@ def read_clips(script: object, source: Path, pictures: Path | None = None) -> tu
         entry.id: Character(
             entry.name,
             entry.short or entry.name,
-            pictures and reference_picture(pictures, entry.name, source),
+            reference_picture(pictures, entry.name, source) if pictures else None,
         )
         for entry in parsed.characters
     }
@@ -164,4 +166,4 @@ def reference_picture(pictures: Path, name: str, source: Path) -> Content | None
     preferred = (file for wanted in _PICTURE_NAMES for file in files if file.name == wanted)
     others = (file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES)
     found = next(preferred, None) or next(others, None)
-    return found and Content(found)
+    return Content(found) if found else None

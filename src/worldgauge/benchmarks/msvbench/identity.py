@@ -232,13 +232,14 @@ async def character_consistency(story: Story, setup: Setup) -> Score:
     crops: dict[str, list[dict[str, Any] | None]] = {}
     for shot in await shots_of(story, setup):
         for who in story.scripted()[shot.index].cast:
-            found = await comparer.sightings(shot, who)
-            best = max(found, key=lambda sighting: sighting.confidence, default=None)
-            crops.setdefault(who.name, [None] * story.shot_count)[shot.index] = best and {
-                "video": shot.video.path.name,
-                "seconds": round(best.seconds, 3),
-                "box": [round(side, 4) for side in best.box],
-            }
+            row = crops.setdefault(who.name, [None] * story.shot_count)
+            if found := await comparer.sightings(shot, who):
+                best = max(found, key=lambda sighting: sighting.confidence)
+                row[shot.index] = {
+                    "video": shot.video.path.name,
+                    "seconds": round(best.seconds, 3),
+                    "box": [round(side, 4) for side in best.box],
+                }
     return replace(score, view={"crops": crops})
 
 

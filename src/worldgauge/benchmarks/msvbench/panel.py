@@ -15,7 +15,7 @@ def case_panels(run: Run, case: CaseInfo) -> list[Panel]:
     shots = views.get("shots") or [
         {"name": name, "video": name, "seconds": 0.0} for name in case.videos
     ]
-    panels = [
+    panels: list[Strip | Table] = [
         _strip(case, shots, views.get("crops", {})),
         _script(case, records.get("camera_control")),
         _scores(records),

@@ -88,7 +88,7 @@ def share_out(boxes: Floats, confidences: Floats) -> list[tuple[int, int]]:
     if not things:
         return []
     table = np.where(confidences[things] >= LEAST_CONFIDENCE, confidences[things], 0)
-    owners = dict(zip(*linear_sum_assignment(table, maximize=True), strict=True))
+    owners = dict(np.transpose(linear_sum_assignment(table, maximize=True)).tolist())
     pairs = []
     for row, box in enumerate(things):
         if row in owners and table[row, owners[row]]:

@@ -89,7 +89,7 @@ def portrait(actor: Actor) -> Frame:
     return np.where(frame.mask(actor.name)[..., None], frame.rgb, 225).astype(np.uint8)
 
 
-def film(seed: int = 0, slips: Slips | None = None, lens: Lens = LENS) -> Iterator[list[Frame]]:
+def film(seed: int = 0, slips: Slips | None = None, frames: int = FRAMES) -> Iterator[list[Frame]]:
     """Each shot's frames."""
     slips = slips or Slips()
     scene = landscape(seed)
@@ -100,8 +100,8 @@ def film(seed: int = 0, slips: Slips | None = None, lens: Lens = LENS) -> Iterat
         looks = [_blend(actor.look, actor.stand_in, own.swapped_character) for actor in CAST]
         elsewhere = landscape(seed + 1) if own.changed_background else scene
         views = (
-            View(scene, camera(progress), lens, _entities(number, progress, looks))
-            for progress in np.linspace(0, 1, FRAMES).tolist()
+            View(scene, camera(progress), LENS, _entities(number, progress, looks))
+            for progress in np.linspace(0, 1, frames).tolist()
         )
         yield [_draw(view, elsewhere, own) for view in views]
 

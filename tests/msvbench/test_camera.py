@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from support.backbones import load
+from support.judge_server import JudgeServer
+
+import worldgauge
+from worldgauge.benchmarks.msvbench.camera import Move
+from worldgauge.benchmarks.msvbench.example import EXAMPLE
+from worldgauge.geometry.trajectory import Trajectory
+from worldgauge.perception.catalog.story import MOVE_WORDS
+from worldgauge.perception.story_protocols import CameraMove
+from worldgauge.worlds.sandbox import camera_pose
+from worldgauge.worlds.sandbox.example import Take
+
+STILL, MINIMAL = "Static position", "Minimal rotation"
+
+
+@pytest.mark.parametrize(
+    ("step", "yaw", "pitch", "names"),
+    [
+        ((1, 0, 0), 0, 0, ("Forward dolly/push-in", MINIMAL)),
+        ((0, 0, 1), 0, 0, ("Right tracking shot", MINIMAL)),
+        ((0, 1, 0), 0, 0, ("Upward crane/lift", MINIMAL)),
+        ((0, 0, 0), -250, 0, (STILL, "Rightward pan")),
+        ((0, 0, 0), 0, 20, (STILL, "Upward tilt")),
+    ],
+)
+def test_moves_are_named_in_the_first_cameras_axes(step, yaw, pitch, names):
+    """The camera starts facing along +x, where the world's axes are not its own."""
+    poses = [
+        camera_pose(np.multiply(step, t), 90 + yaw * t, pitch * t) for t in np.linspace(0, 1, 9)
+    ]
+    labels = Move.from_first_view(Trajectory.from_matrices(poses)).labels()
+    assert (labels["movement_type"], labels["rotation_type"]) == names
+
+
+@pytest.mark.parametrize(
+    ("line", "travel", "turn", "grade"),
+    [
+        ("FULL SHOT - PUSH IN on IDA.", (0, 9, 0), (0, 0, 0), 5),
+        ("Slow push-in.", (0, 9, 0), (0, 0, 2), 4),
+        ("The camera dollies slowly forward", (12, 9, 0), (0, 0, 0), 3),
+        ("ZOOM IN", (30, 9, 0), (0, 0, 0), 2),
+        ("PUSH IN", (9, 0, 0), (0, 0, 0), 1),
+        ("PUSH IN", (0, 0, 0), (0, 0, 0), 0),
+        ("PUSH IN", (0, -9, 0), (0, 0, 0), 0),
+        ("PULL BACK, then TILT UP", (0, -9, 0), (0, -3, 0), 5),
+        ("Pans from left to right", (0, 0, 0), (0, 0, 3), 5),
+        ("PAN to the left", (0, 0, 0), (0, 0, 3), 0),
+        ("PAN across the pier", (0, 0, 0), (0, 0, -3), 5),
+        ("TRACKING SHOT of Pip", (-9, 0, 0), (0, 0, 3), 5),
+        ("CRANE UP", (0, 0, -9), (0, 0, 0), 5),
+        ("STATIC. Ida pushes a cart.", (0, 0, 0), (0, 0, 0), 5),
+        ("CLOSE-UP on a panda", (0, 9, 0), (0, 0, 0), 1),
+    ],
+)
+def test_a_move_is_graded_against_the_terms_in_its_line(line, travel, turn, grade):
+    assert load(MOVE_WORDS).grade(line, CameraMove(travel, turn)) == grade
+
+
+def test_the_sandboxs_moves_are_named_and_a_wrong_one_costs(tmp_path):
+    EXAMPLE.write_dataset(tmp_path, 0)
+
+    def camera(videos="right", **choices):
+        run = worldgauge.evaluate(
+            "msvbench", tmp_path, tmp_path / videos, metrics=["camera"], **choices
+        )
+        return run.records[0]
+
+    def first_move(record):
+        return record.details["detailed_results"]["01.mp4"]["movement_type"]
+
+    EXAMPLE.write_videos(tmp_path, tmp_path / "right", Take())
+    published, corrected = camera(), camera(rules="corrected")
+    assert first_move(corrected) == "Forward dolly/push-in"
+    assert first_move(published) == "Downward crane/tilt"
+    assert published.value < published.corrected == corrected.value == 5
+    assert published.flags
+    assert not corrected.flags
+
+    with JudgeServer(lambda call: f"Score: {4 * ('PUSH IN' in call.text)}") as server:
+        judge = {"judge": "openai/test", "judge_url": server.url()}
+        judged = camera(rules="corrected", backbones={"camera_grader": "judge"}, **judge)
+    assert judged.value == judged.details["average"] == pytest.approx(4 / 3)
+    (asked,) = (call for call in server.calls if "PUSH IN" in call.text)
+    assert "Forward dolly/push-in" in asked.text
+
+    EXAMPLE.write_videos(tmp_path, tmp_path / "wrong", Take(0, "wrong_camera_move", 1 / 3))
+    wrong = camera("wrong", rules="corrected")
+    assert list(wrong.details["scores"].values()) == [0, 5, 5]
