@@ -103,13 +103,14 @@ def test_a_bad_log_fails_its_own_task(tmp_path, text):
     ("distances", "expected"),
     [
         ([0, 0.3, 0.6, 0.3, 0.0], 1),
-        ([0, 0.3, 0.6, 0.3, 0.3], 0.5),
-        ([0, 0.6, 0.06, 0.5, 0.9], 0.9),
+        ([0, 0.6, 0.6, 0.3, 0.3], 0.5),
+        ([0, 0.6, 0.7, 0.06, 0.5, 0.9], 0.9),
+        ([0, 0, 0.9, 0, 0], 0),
         ([0, 0.2, 0.4, 0.6, 0.8], 0),
         ([0, 0, 0, 0, 0], 0),
-        ([0, 0.015, 0.01, 0, 0], 0.1),
+        ([0, 0.015, 0.02, 0, 0], 0.1),
     ],
-    ids=["back", "changed", "back, then away", "never back", "frozen", "hardly left"],
+    ids=["back", "changed", "back, then away", "a blink", "never back", "frozen", "hardly left"],
 )
 def test_only_leaving_and_coming_back_scores(distances, expected):
     index, farthest = return_sample(np.array(distances))

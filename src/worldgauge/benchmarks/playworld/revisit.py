@@ -33,7 +33,9 @@ def return_sample(distances: Floats) -> tuple[int, float]:
 
     What a video does after its return, such as running out its minute, cannot hide the return.
     """
-    farthest = np.maximum.accumulate(distances)
+    # One odd sample, such as a black frame or something passing the lens, is not a departure.
+    lasting = np.minimum(distances, np.roll(distances, 1))
+    farthest = np.maximum.accumulate(lasting)
     regained = farthest - distances
     index = int(np.argmax(regained)) if regained.max() > 0 else len(distances) - 1
     return index, float(farthest[index])
@@ -58,10 +60,11 @@ async def revisit_consistency(case: PlayWorldCase, setup: Setup) -> Score:
     fine = await DistancesFromFirst(case.video, At((0, *frames)), backbone)
     best = 1 + int(np.argmin(fine.values[1:]))
     distance = float(fine.values[best])
+    away = int(np.argmin(np.abs(coarse.values[: index + 1] - farthest)))
     details = {
         "return_seconds": float(fine.seconds[best]),
         "return_distance": distance,
-        "farthest_seconds": float(coarse.seconds[np.argmax(coarse.values[: index + 1])]),
+        "farthest_seconds": float(coarse.seconds[away]),
         "farthest_distance": farthest,
     }
     return Score(

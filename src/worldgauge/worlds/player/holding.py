@@ -54,12 +54,14 @@ class Watcher:
                 elif checks and not hold.stopped:
                     until = min(until, max(due, hold.held_ms + 1))
                 live.hold(step.keys, (until - hold.held_ms) / 1000)
-                hold.held_ms = round((live.seconds - began) * 1000) if live.realtime else until
+                hold.held_ms = self._held_since(began, until)
                 in_time = hold.held_ms < hold.target_ms or not live.realtime
                 free = self._call is None and not hold.stopped
                 if free and checks and in_time and hold.held_ms >= due:
                     checks, due = checks - 1, hold.held_ms + spacing
                     self._ask(hold, upcoming)
+                    # A screenshot takes time, for which the keys were down too.
+                    hold.held_ms = self._held_since(began, until)
                 self._collect(hold)
         finally:
             live.release()
@@ -72,6 +74,9 @@ class Watcher:
         if self._call is not None:
             self._call[0].result()
             self._collect(None)
+
+    def _held_since(self, began: float, asked_ms: int) -> int:
+        return round((self._live.seconds - began) * 1000) if self._live.realtime else asked_ms
 
     def _ask(self, hold: Hold, upcoming: Sequence[Step]) -> None:
         live, style = self._live, self._style
