@@ -46,7 +46,8 @@ def clip_indices(frame_count: int) -> Array:
     """Clips x frames."""
     slack = max(frame_count - (CLIP_FRAMES - 1) * STRIDE - 1, 0)
     starts = np.round(np.arange(CLIPS) * slack / (CLIPS - 1)).astype(int)
-    return (starts[:, None] + STRIDE * np.arange(CLIP_FRAMES)) % frame_count
+    indices: Array = (starts[:, None] + STRIDE * np.arange(CLIP_FRAMES)) % frame_count
+    return indices
 
 
 def _shrunk(frame: Frame) -> Array:

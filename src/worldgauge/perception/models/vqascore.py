@@ -50,7 +50,7 @@ class VqaScore:
         self._tokenizer = Tokenizer.from_file(str(tokenizer_file))
         self._tokenizer.enable_truncation(MOST_TOKENS)
 
-        state = {}
+        state: dict[str, torch.Tensor] = {}
         for shard in sorted(folder.glob("pytorch_model*.bin")):
             state |= read_checkpoint(shard)
         config = T5Config.from_dict(read_json(folder / "config.json") | {"model_type": "t5"})
