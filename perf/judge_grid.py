@@ -74,7 +74,7 @@ def main() -> None:
                 time.sleep(0.25)
         seconds, calls, used = time.perf_counter() - started, len(server.calls), os.times()
         print(
-            f"{arguments.scenes * ROLLOUTS} videos, {calls} calls, exit status {process.returncode}: "
+            f"{arguments.scenes * ROLLOUTS} videos, {calls} calls, exit {process.returncode}: "
             f"{seconds:.0f} s ({used.children_user + used.children_system:.0f} s of CPU), "
             f"{peak / 2**20:.0f} MiB, up to {server.most_in_flight} calls at once"
         )

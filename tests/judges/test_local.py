@@ -215,6 +215,18 @@ def test_a_long_run_of_frames_is_thinned_and_says_so(smol):
     assert exchange.input_tokens < 5 * 64 + 50
 
 
+def test_a_small_model_gets_a_fields_own_question_in_place_of_the_prompt(smol):
+    class Asked(CubeColour):
+        @classmethod
+        def narrow(cls, context):
+            return {"colour": {"enum": ["red", "blue"], "question": "What colour is the cube?"}}
+
+    jpeg, colour = cube_picture(1)
+    answer, exchange = smol.ask_now(['Reply {"colour": "red"}.', jpeg], Asked)
+    assert answer.colour == colour == "blue"
+    assert "What colour is the cube?" in exchange.notes[0]
+
+
 def test_a_question_too_long_for_the_model_fails(smol):
     with pytest.raises(InfrastructureFailure, match="reads 8192"):
         smol.ask_now(["word " * 9000], CubeColour)

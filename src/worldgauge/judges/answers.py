@@ -43,7 +43,8 @@ class Answer(BaseModel):
         """Tighter JSON schemas for some fields, in one case. They guide the `local` judge only.
 
         For instance `{"label": {"enum": context["labels"]}}`, or for a mapping with known keys
-        `{"scores": keyed(context["categories"], Grade)}`.
+        `{"scores": keyed(context["categories"], Grade)}`. A `question` beside an `enum` is all
+        that a small model is asked for that field.
         """
         return {}
 

@@ -30,7 +30,7 @@ from worldgauge.worlds.sandbox.example import Example, Probe, Take
 
 BIASED_ODDS, LOST_OUTCOMES = "biased_odds", "lost_outcomes"
 _ACTION = "The dispenser draws one of its tokens at random and drops a large cube of that colour."
-_SCENES = {
+_SCENES: dict[str, tuple[str, tuple[str, ...]]] = {
     "three-to-one": (CALIBRATION, ("red", "red", "red", "blue")),
     "four-colours": (COVERAGE, ("red", "blue", "yellow", "purple")),
 }

@@ -20,7 +20,7 @@ PROMPTS = Prompts("pawbench", Path(__file__).parent / "prompts")
 
 async def read_outcome(case: Rollout, judge: Judging) -> Score:
     rubric = _rubrics(case).outcome
-    context = {"labels": rubric.labels, "aliases": rubric.aliases}
+    context = {"labels": rubric.labels, "aliases": rubric.aliases, "question": rubric.question}
     readout = await _ask(judge, case, "outcome_readout", rubric.text, Readout, context)
     return outcome_score(case, readout.outcome_label, readout.model_dump(mode="json"))
 

@@ -35,7 +35,7 @@ class _AboutAScene(JsonAnswer):
 class Readout(_AboutAScene):
     """`outcome_label` is a canonical label, or None for a null observation.
 
-    The context has `scene_id`, `labels` and `aliases`.
+    The context has `scene_id`, `labels`, `aliases` and `question`.
     """
 
     outcome_readable: bool
@@ -65,8 +65,14 @@ class Readout(_AboutAScene):
 
     @classmethod
     def narrow(cls, context: Context) -> Mapping[str, Schema]:
-        labels = {"enum": context["labels"]}
-        return {"scene_id": {"const": context["scene_id"]}, "outcome_label": labels}
+        """One choice settles it all, since two of the labels stand for null observations."""
+        labels = [*context["labels"], "unreadable", "out_of_schema"]
+        return {
+            "scene_id": {"const": context["scene_id"]},
+            "outcome_readable": {"const": True},
+            "outcome_in_schema": {"const": "IN_SCHEMA"},
+            "outcome_label": {"enum": labels, "question": context["question"]},
+        }
 
     @field_validator("outcome_in_schema", mode="before")
     @classmethod
@@ -83,7 +89,8 @@ class Readout(_AboutAScene):
                 raise ValueError(f"outcome_label must be one of {', '.join(context['labels'])}")
             state = state if label is not None else _NO_LABEL[_shouted(given)]
         # The model is frozen for its readers; this is still its construction.
-        vars(self).update(outcome_label=label, outcome_in_schema=state)
+        readable = self.outcome_readable and state != "NOT_READABLE"
+        vars(self).update(outcome_label=label, outcome_in_schema=state, outcome_readable=readable)
         return self
 
 

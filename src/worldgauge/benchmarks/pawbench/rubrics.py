@@ -34,6 +34,7 @@ class OutcomeRubric:
 
     labels: list[str]
     aliases: Mapping[str, str]
+    question: str
 
 
 def find_rubrics(given: Path | None, data: Path) -> Path | None:
@@ -75,7 +76,8 @@ class Rubrics:
                 raise SetupError(f"{path} maps {alias!r} to the unlisted label {label!r}. Mend it.")
         if unlisted := [label for label in counted if label not in labels]:
             log.warning("%s lacks %s, which the judge can never name.", path, ", ".join(unlisted))
-        return OutcomeRubric(_as_yaml(mapping), labels, entry.label_aliases)
+        question = str(mapping.get("outcome_question") or "")
+        return OutcomeRubric(_as_yaml(mapping), labels, entry.label_aliases, question)
 
     @cached_property
     def trust(self) -> str:

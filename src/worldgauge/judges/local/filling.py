@@ -3,7 +3,7 @@
 import heapq
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,10 @@ _OPENERS = {
 _NUMBER_OPENERS = [f" {digit}" for digit in range(10)]
 
 
+Aside = Callable[[str], Writer]
+"""Opens a reply to the same images and another text."""
+
+
 @dataclass(eq=False)
 class _Choice:
     """The values that a field could take, likeliest first, and the log-odds that each gives up."""
@@ -35,21 +39,23 @@ class _Choice:
     costs: list[float]
 
 
-def fill(writer: Writer, shape: Shape) -> Iterator[str]:
+def fill(writer: Writer, shape: Shape, aside: Aside | None = None) -> Iterator[str]:
     """The model's reply, then others that differ in its choices, likeliest first.
 
     The others cost no passes of the model. They serve rules between fields that a schema cannot
     state, as the first one that passes validation is taken.
+
+    With `aside`, a choice whose schema has a `question` is put to the model on its own.
     """
-    filler = _Filler(writer)
+    filler = _Filler(writer, aside)
     draft = filler.lines(shape.schema) if shape.labelled else filler.json(shape.schema, lead="")
     render = _as_lines if shape.labelled else _as_json
     return (render(_settled(draft, ranks)) for ranks in _likeliest_first(filler.choices))
 
 
 class _Filler:
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    def __init__(self, writer: Writer, aside: Aside | None) -> None:
+        self._writer, self._aside = writer, aside
         self.choices: list[_Choice] = []
 
     def lines(self, schema: Schema) -> dict[str, Any]:
@@ -65,9 +71,8 @@ class _Filler:
     def _line(self, name: str, field: Schema) -> Any:
         self._writer.force(f"{_label(name)}:")
         if values := _options(field):
-            words = map(_word, values)
-            spellings = [sorted({f" {word}", f" {word[:1].upper()}{word[1:]}"}) for word in words]
-            value: Any = self._choose(values, spellings)
+            spellings = [_spoken(_word(value)) for value in values]
+            value: Any = self._choose(field, values, spellings)
         else:
             value = self._writer.phrase("\n", MOST_PHRASE_TOKENS)[: field.get("maxLength")]
         self._writer.force("\n")
@@ -76,7 +81,9 @@ class _Filler:
     def json(self, schema: Schema, lead: str = " ") -> Any:
         if values := _options(schema):
             # A closing quote often shares its token with what follows, so it is left pending.
-            value = self._choose(values, [[lead + _as_json(v).removesuffix('"')] for v in values])
+            value = self._choose(
+                schema, values, [[lead + _as_json(v).removesuffix('"')] for v in values]
+            )
             self._writer.force('"' if isinstance(value.values[0], str) else "")
             return value
         if len(branches := variants(schema)) > 1:
@@ -121,8 +128,14 @@ class _Filler:
         more = [","] if started else ['"', "{", '{"', "[", "\n", *"0123456789"]
         return self._writer.peek([more, ["]", "],", "]}"]]) == 0
 
-    def _choose(self, values: list[Any], spellings: list[list[str]]) -> _Choice:
-        weights = self._writer.choose(spellings)
+    def _choose(self, schema: Schema, values: list[Any], spellings: list[list[str]]) -> _Choice:
+        if self._aside is not None and schema.get("question"):
+            asked = self._aside(schema["question"])
+            asked.force("Answer:")
+            weights = asked.choose([_spoken(_word(value).replace("_", " ")) for value in values])
+            self._writer.force(spellings[weights.index(max(weights))][0])
+        else:
+            weights = self._writer.choose(spellings)
         order = sorted(range(len(values)), key=lambda index: -weights[index])
         logs = [math.log(max(weights[index], 1e-300)) for index in order]
         choice = _Choice([values[index] for index in order], [logs[0] - log for log in logs])
@@ -204,6 +217,10 @@ def _as_lines(values: dict[str, Any]) -> str:
 
 def _label(name: str) -> str:
     return name.replace("_", " ").title()
+
+
+def _spoken(word: str) -> list[str]:
+    return sorted({f" {word}", f" {word[:1].upper()}{word[1:]}"})
 
 
 def _word(value: Any) -> str:

@@ -55,6 +55,7 @@ class VisionLanguageModel:
         )
         self.network.to(device).eval()
         self._tiled = hasattr(self._processor.image_processor, "max_image_size")
+        self.is_small = self._tiled and self.network.num_parameters() < SMALL_MODEL
         if self._tiled:
             tower = self.network.base_model.vision_model
             tower.forward = _remembering_tiles(tower.forward)
@@ -70,7 +71,7 @@ class VisionLanguageModel:
         prompt = self._prompt(parts, system)
         images = [read_image(part.data).copy() for part in parts if isinstance(part, Image)]
         blind = None
-        if images and self._tiled and self.network.num_parameters() < SMALL_MODEL:
+        if images and self.is_small:
             blind = Reading(self, self._inputs(prompt, [_BLANK] * len(images)))
         opening = "" if prompt[-1].isspace() else " "
         return Question(Reading(self, self._inputs(prompt, images)), blind, opening, notes)

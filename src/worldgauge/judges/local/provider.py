@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,15 +52,26 @@ class Local(Provider):
     def send(self, request: Request, dropped: Set[str]) -> Reply:
         model = self._model = self._model or self._load()
         question = model.pose(request.parts, request.system)
-        length, notes = question.reading.token_count, question.notes
+        length, notes = question.reading.token_count, list(question.notes)
         writer = Writer(question.reading, question.opening, question.blind_reading)
+
+        def aside(text: str) -> Writer:
+            """A small model loses sight of the images behind a long prompt."""
+            notes.append(f"a value was chosen from the images and this alone: {text}")
+            short = model.pose([*(p for p in request.parts if not isinstance(p, str)), text], "")
+            return Writer(short.reading, short.opening, short.blind_reading)
+
+        others: Iterator[str] = iter(())
+        cut_off = False
         if request.shape is None:
             text, cut_off = writer.prose(request.max_tokens)
-            usage = Usage(length, writer.token_count)
-            return Reply(text, self.endpoint.model, usage, cut_off=cut_off, notes=notes)
-        texts = fill(writer, request.shape)
+        else:
+            others = fill(writer, request.shape, aside if model.is_small else None)
+            text = next(others)
         usage = Usage(length, writer.token_count)
-        return Reply(next(texts), self.endpoint.model, usage, alternatives=texts, notes=notes)
+        return Reply(
+            text, self.endpoint.model, usage, cut_off, alternatives=others, notes=tuple(notes)
+        )
 
     def _locate(self) -> tuple[Path, str] | None:
         """The model's folder and revision, if all of it is on this machine."""
