@@ -25,9 +25,8 @@ def main() -> None:
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             # The first few frames only pay for the imports.
             if count > 8:
-                print(
-                    f"{count} frames: {valid / wall:.0f} tracked a second ({valid / cpu:.0f} per CPU second)"
-                )
+                rates = f"{valid / wall:.0f} tracked a second ({valid / cpu:.0f} per CPU second)"
+                print(f"{count} frames: {rates}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from support.backbones import load
 from support.tracking import clip, tracked
+
 from worldgauge.core.errors import ModelFailure, NotApplicable
 from worldgauge.perception.catalog.tracking import STEREO_DEPTH
 from worldgauge.perception.protocols import CameraPath

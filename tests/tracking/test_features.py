@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
-
 from support.videos import texture
+
 from worldgauge.perception.tracking import features
 from worldgauge.perception.tracking.patches import Patches, trackable
 

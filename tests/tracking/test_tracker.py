@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 from scipy.spatial import procrustes
-from threadpoolctl import threadpool_limits
-
 from support.tracking import FPS, assert_follows, clip, tracked, turns
 from support.videos import texture
+from threadpoolctl import threadpool_limits
+
 from worldgauge.benchmarks.wbench.navigation import score_navigation
 from worldgauge.geometry.trajectory import Trajectory
 from worldgauge.perception.tracking.scene import SCENE_DEPTH

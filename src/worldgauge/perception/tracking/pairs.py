@@ -139,7 +139,10 @@ def _triangulated(start: Scene, priors: Priors, rotation: Floats, heading: Float
     depths = (np.cross(after, before) * sweep).sum(axis=1) / ((sweep**2).sum(axis=1) + 1e-6)
     sign = 1.0 if np.quantile(depths, [0.05, 0.95]).sum() >= 0 else -1.0
     depths = np.maximum(sign * depths, 0)
-    length = (np.quantile(depths, 0.93) + 1e-9) / (np.quantile(priors.inverse_depths, 0.93) + 1e-9)
+    # The adjustment is slow to change the size of everything at once, so it must start right.
+    tame = np.minimum(depths, np.quantile(depths, 0.95)) + 1e-9
+    weighted = priors.depth_weights * tame
+    length = (weighted @ tame) / (weighted @ priors.inverse_depths + 1e-12)
     poses = Poses.at_origin(2)
     poses.rotations[1], poses.centres[1] = rotation, sign * length * heading
     return replace(start, poses=poses).with_depths(depths / length)
