@@ -88,6 +88,9 @@ class Metric(Generic[CaseT]):
     """The most that it can claim. Other backbones or judges than the benchmark's lower it."""
 
     higher_is_better: bool = True
+    span: tuple[float, float] | None = None
+    """The ends of its scale, for plots. By default they start at 0 and follow the values."""
+
     worst: Score | None = Score(0.0)
     """What a `model` failure counts as in `worst_case`. None: the worst in the run."""
 

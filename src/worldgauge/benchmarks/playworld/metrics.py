@@ -37,6 +37,7 @@ def _dimension(name: str) -> Metric[PlayWorldCase]:
         measure,
         f"{DIMENSIONS[name]}, from 1 to 5",
         judged=True,
+        span=(LOWEST, 5),
         worst=Score(LOWEST),
         aggregation=FailCountsOne(),
         corrected_aggregation=FailCountsOne(strict=True),

@@ -53,7 +53,7 @@ class PageContent:
             "title": self._benchmark.title,
             "credit": self._benchmark.credit,
             "metrics": [
-                {"name": m.name, "about": m.summary, "higher": m.higher_is_better}
+                {"name": m.name, "about": m.summary, "higher": m.higher_is_better, "span": m.span}
                 for m in self._metrics
             ],
             "runs": [

@@ -33,7 +33,7 @@ function coverage({ scored, failed, skipped }) {
 function metricRows(metric) {
   const found = index.runs.map((run) => run.summary.metrics[metric.name]);
   const top = Math.max(1, ...found.flatMap((one) => [one?.value ?? 0, one?.ci95?.[1] ?? 0]));
-  const domain = [0, [1, 5, 100].find((end) => top <= end) ?? top];
+  const domain = metric.span ?? [0, [1, 5, 100].find((end) => top <= end) ?? top];
   const name = h(
     "td",
     { rowspan: found.length },
