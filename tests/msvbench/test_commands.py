@@ -18,7 +18,7 @@ def outcomes(run):
 @pytest.mark.parametrize("rules", ["published", "corrected"])
 def test_importing_a_runs_own_files_gives_the_same_results(tmp_path, cli, rules):
     story = write_story(tmp_path)
-    metrics = [m.name for m in BENCHMARK.metrics if m.name != "dover_scores"]
+    metrics = [metric.name for metric in BENCHMARK.metrics]
     with JudgeServer(any_reply) as server:
         run = story.evaluate(
             *metrics, server=server, backbones=plugged(), rules=rules, out=tmp_path / "run"

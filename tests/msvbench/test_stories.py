@@ -148,7 +148,7 @@ def test_a_long_video_with_too_few_cuts_is_reported(tmp_path):
 def test_each_shot_is_decoded_once(tmp_path, monkeypatch):
     opened, original = Counter(), Video.open
     monkeypatch.setattr(Video, "open", lambda v: opened.update([v.path.name]) or original(v))
-    metrics = [m.name for m in BENCHMARK.metrics if m.name != "dover_scores"]
+    metrics = [metric.name for metric in BENCHMARK.metrics]
     with JudgeServer(any_reply) as server:
         run = write_story(tmp_path).evaluate(*metrics, server=server, backbones=plugged())
     assert [r.metric for r in run.records if r.status != "scored" and r.cause != "model"] == []

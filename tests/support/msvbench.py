@@ -10,7 +10,7 @@ import numpy as np
 import worldgauge
 from support import videos
 from worldgauge.core.backbones import Backbone
-from worldgauge.perception.story_protocols import Actions, Detection
+from worldgauge.perception.story_protocols import Actions, Detection, Query
 from worldgauge.video.images import to_png
 from worldgauge.video.signals import Collect
 
@@ -139,8 +139,6 @@ class ByColour:
         return np.array([np.median(frame, axis=(0, 1)) / 255 for frame in frames])
 
     def embed_faces(self, frame):
-        from worldgauge.perception.story_protocols import Query
-
         boxes = [found.box for found in self.find(frame, [Query("face")])]
         return self.embed([frame[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes])
 
@@ -167,6 +165,11 @@ class ByColour:
         return Collect(lambda frame: self.embed([frame]), most_of)
 
 
+class Brightness(ByColour):
+    def start(self, frame_count):
+        return Collect(np.mean, lambda means: np.mean(means) / 255)
+
+
 def _by_colour(name, kind):
     return Backbone(name, kind, "support.msvbench:ByColour")
 
@@ -178,6 +181,7 @@ MATCHER = _by_colour("lengths", "PromptScorer")
 CAPTIONER = _by_colour("counts", "Captioner")
 DISTANCE = _by_colour("pixels", "PerceptualDistance")
 RECOGNISER = _by_colour("colour-actions", "ActionRecogniser")
+RATER = Backbone("brightness", "ClipScorer", "support.msvbench:Brightness")
 # Under the names of the benchmark's own models, which its published quirks go by.
 MUSIQ = _by_colour("musiq-spaq", "FrameScorer")
 DEEPFACE = _by_colour("deepface", "ImageEmbedder")
@@ -189,6 +193,7 @@ def plugged(**more):
         **dict.fromkeys(("face_cartoon", "face_real"), "EMBEDDER"),
         **dict.fromkeys(("text", "action_text"), "TEXT"),
         **dict.fromkeys(("vqa", "medium"), "MATCHER"),
+        "quality": "RATER",
         "detector": "DETECTOR",
         "perceptual": "DISTANCE",
     }
