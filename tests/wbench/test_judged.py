@@ -208,7 +208,7 @@ def test_each_question_shows_the_right_frames_to_the_official_judge(tmp_path, mo
 def test_a_dry_run_counts_what_a_run_then_sends_and_a_rerun_sends_nothing(tmp_path):
     bench = Bench(tmp_path)
     with JudgeServer(approving) as server:
-        expected = forecast(bench.plan(server.options()))
+        expected = forecast(bench.plan(server.options()), bench.out)
         assert server.calls == []
         first, second = bench.run(server.options()), bench.run(server.options())
     assert expected.judge_calls == len(server.calls) == CALLS_FOR_EVERY_KIND
