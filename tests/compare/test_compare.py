@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from support.made_up_runs import record, run_of, saved
 
-from worldgauge import compare
+from worldgauge import Record, compare
 from worldgauge.stats.aggregation import Mean
 from worldgauge.stats.paired import holm, paired_test
 
@@ -45,6 +45,31 @@ def test_a_checkpoint_that_collapses_on_its_hard_cases_does_not_win():
     found = compare(sound, collapsed).metrics[LOOK]
     assert (found.verdict, found.cases) == ("a", 30)
     assert compare(sound, run_of("b", {LOOK: ["model", *BASE[1:]]})).regressions == [LOOK]
+
+
+@pytest.mark.parametrize("unreadable", [1, 6])
+def test_scenes_that_fall_to_pawbenchs_gate_are_a_regression(unreadable):
+    name = "calibration_tvd_percent"
+
+    def grid(model, label_of):
+        records = [
+            Record(
+                case=f"s{scene}",
+                repeat=repeat,
+                metric=name,
+                status="scored",
+                components={"label": label_of(scene, repeat), "reference": {"a": 0.5, "b": 0.5}},
+            )
+            for scene in range(6)
+            for repeat in range(50)
+        ]
+        return run_of(model, records, benchmark="pawbench")
+
+    biased = grid("a", lambda scene, repeat: "ab"[repeat < 5 + scene])
+    fair = grid("b", lambda scene, repeat: None if scene < unreadable else "ab"[repeat % 2])
+    comparison = compare(biased, fair)
+    assert comparison.regressions == [name]
+    assert all(found.verdict == "none" for found in comparison.metrics.values())
 
 
 def test_an_outage_is_no_regression_and_its_cases_are_shown():

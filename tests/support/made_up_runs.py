@@ -22,7 +22,7 @@ def record(case, metric, value, **more):
     )
 
 
-def run_of(model, records, setup=None, videos=None, digest="data", **info):
+def run_of(model, records, setup=None, videos=None, digest="data", benchmark="wbench", **info):
     """`records` may be a dictionary of each metric's values, case by case."""
     if isinstance(records, dict):
         records = [
@@ -42,9 +42,9 @@ def run_of(model, records, setup=None, videos=None, digest="data", **info):
     ]
     setup = {"fidelity": "exact", "backbones": {}, "judge": None, **(setup or {})}
     info = RunInfo(
-        benchmark="wbench", model=model, metrics={r.metric: setup for r in records}, **info
+        benchmark=benchmark, model=model, metrics={r.metric: setup for r in records}, **info
     )
-    return Run(info, cases, records, summarise(find_benchmark("wbench"), info, records))
+    return Run(info, cases, records, summarise(find_benchmark(benchmark), info, records))
 
 
 def saved(run, folder):

@@ -21,7 +21,7 @@ def conclusion(comparison: Comparison) -> str:
         "is worse on": [name for name, m in metrics.items() if m.verdict == "a"],
         "is better on": [name for name, m in metrics.items() if m.verdict == "b"],
         "collapses on more cases in": [
-            n for n in comparison.regressions if metrics[n].verdict != "a"
+            n for n in comparison.regressions if n not in metrics or metrics[n].verdict != "a"
         ],
     }
     found = [f"{finding} {', '.join(names)}" for finding, names in findings.items() if names]
@@ -34,7 +34,7 @@ def remarks(comparison: Comparison, metric: MetricComparison) -> list[str]:
     """What a reader should know beside one metric's numbers."""
     lines = []
     if any(metric.model_failures):
-        lines.append("model failures, counted at worst: {} and {}".format(*metric.model_failures))
+        lines.append("collapsed on {} and {} of the cases".format(*metric.model_failures))
     for label, cases in ((comparison.a, metric.only_a), (comparison.b, metric.only_b)):
         if cases:
             lines.append(f"only {label} scored {some(cases)}")
@@ -85,7 +85,7 @@ def print_comparison(comparison: Comparison, console: Console, *, brief: bool = 
             say(console, f"\n{heading}", "bold")
         for line in lines:
             say(console, f"  {line}")
-    if comparison.metrics:
+    if comparison.metrics or comparison.collapsed:
         say(console, f"\n{conclusion(comparison)}", "bold")
 
 

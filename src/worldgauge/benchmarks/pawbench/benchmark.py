@@ -44,6 +44,7 @@ METRICS: tuple[Metric[Rollout], ...] = (
         "How far the outcomes' frequencies are from their true odds, over the scenes that pass",
         judged=True,
         higher_is_better=False,
+        span=(0, 100),
         worst=None,
         aggregation=SceneMean(),
         parts={
@@ -57,6 +58,7 @@ METRICS: tuple[Metric[Rollout], ...] = (
         partial(_outcome, COVERAGE),
         "The share of possible outcomes that come up at all, over the scenes that pass",
         judged=True,
+        span=(0, 100),
         worst=None,
         aggregation=SceneMean(),
         parts={"scene_pass_rate": _PASS_RATE, "failing_scenes_at_worst": SceneMean(failing=0)},

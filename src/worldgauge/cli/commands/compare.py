@@ -31,7 +31,7 @@ def command(
     baseline: Any = against
     steps = compare_series(runs, against=baseline, metrics=metrics, benchmark=benchmark)
     last = steps[-1]
-    if not last.metrics and not last.agreement:
+    if not (last.metrics or last.agreement or last.collapsed):
         reasons = [f"{name}: {reason}" for name, reason in last.refused.items()] or [
             "none is scored"
         ]

@@ -40,7 +40,7 @@ class MetricComparison:
     fidelity: str
     values: Literal["corrected", "published"]
     model_failures: tuple[int, int]
-    """In a and in b. They are in the values, at the worst score."""
+    """In a and in b. They are in the values at the worst score, if the metric has one."""
 
     more_cases_needed: int | None = None
     """For a close call: how many more would settle it, if the difference seen is the true one."""
@@ -67,12 +67,15 @@ class Comparison:
     agreement: dict[str, Agreement] = field(default_factory=dict)
     """For metrics that two judges scored on the same videos."""
 
+    collapsed: list[str] = field(default_factory=list)
+    """Refused metrics on which b collapsed so widely that nothing was left to compare."""
+
     notes: list[str] = field(default_factory=list)
 
     @property
     def regressions(self) -> list[str]:
         """Where b is worse than a, or collapses on more cases."""
-        return [name for name, metric in self.metrics.items() if metric.regressed]
+        return [name for name, metric in self.metrics.items() if metric.regressed] + self.collapsed
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"regressions": self.regressions}
@@ -98,15 +101,18 @@ def compare_runs(
                 result.refused[name] = f"only {labels[measured.index(True)]} scored it"
             continue
         unlike = differences(a, b, name)
+        pairing = pair(metric, a.by_metric[name], b.by_metric[name], a.info.rules)
         if same_videos and unlike.keys() == {"judge"}:
             if agreement := judges_agreement(a.by_metric[name], b.by_metric[name]):
                 result.agreement[name] = agreement
         elif unlike:
             result.refused[name] = "; ".join(unlike.values())
-        elif found := _compare_metric(metric, a, b):
+        elif found := _compare_metric(metric, pairing, b):
             result.metrics[name], tests[name] = found
         else:
             result.refused[name] = "no case was scored by both runs"
+            if pairing.b.model_failures > pairing.a.model_failures:
+                result.collapsed.append(name)
 
     adjusted = holm([test.p_value for test in tests.values()])
     for (name, test), p_value in zip(tests.items(), adjusted, strict=True):
@@ -124,9 +130,8 @@ def _is_measured(run: Run, metric: str) -> bool:
 
 
 def _compare_metric(
-    metric: Metric[Any], a: Run, b: Run
+    metric: Metric[Any], pairing: Pairing, b: Run
 ) -> tuple[MetricComparison, PairedTest] | None:
-    pairing = pair(metric, a.by_metric[metric.name], b.by_metric[metric.name], a.info.rules)
     if not pairing.a.groups:
         return None
     test = paired_test(pairing.aggregation, pairing.tallies(pairing.a), pairing.tallies(pairing.b))
@@ -141,7 +146,7 @@ def _compare_metric(
         cases=test.groups,
         higher_is_better=metric.higher_is_better,
         fidelity=b.summary["metrics"][metric.name]["fidelity"],
-        values="corrected" if pairing.corrected or a.info.rules == "corrected" else "published",
+        values="corrected" if pairing.corrected or b.info.rules == "corrected" else "published",
         model_failures=(pairing.a.model_failures, pairing.b.model_failures),
         noise=noise_sources(pairing),
         moved_most=_moved_most(pairing),

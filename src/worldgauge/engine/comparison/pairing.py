@@ -1,6 +1,6 @@
 """Two runs' records of one metric, cut down to what both scored."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -55,7 +55,7 @@ def pair(metric: Metric[Any], a: Sequence[Record], b: Sequence[Record], rules: s
     aggregation = metric.aggregation_under("corrected" if corrected else rules)
     pairing = Pairing(aggregation, corrected, Side(), Side())
     grouped = [_by_group(at_worst(metric, own, other)) for own, other in ((a, b), (b, a))]
-    collapsed = [[r for r in side if r.cause == "model"] for side in (a, b)]
+    collapsed = [Counter(r.group for r in side if r.cause == "model") for side in (a, b)]
 
     for name in sorted(grouped[0].keys() | grouped[1].keys()):
         members = [groups.get(name, []) for groups in grouped]
@@ -63,16 +63,15 @@ def pair(metric: Metric[Any], a: Sequence[Record], b: Sequence[Record], rules: s
         if len(scored[0] | scored[1]) > 1:
             members = [[r for r in side if r.case in scored[0] & scored[1]] for side in members]
         counts = [_counts(pairing, records) for records in members]
-        for index, side in enumerate((pairing.a, pairing.b)):
-            kept = scored[1 - index] if counts[1 - index] else set()
+        gated = [_is_gated(pairing, records) for records in members]
+        for own, side in enumerate((pairing.a, pairing.b)):
+            other = 1 - own
+            if counts[other] or gated[other]:
+                side.model_failures += collapsed[own][name] or gated[own]
             if all(counts):
-                side.groups[name] = members[index]
-                failed = sum(record.group == name for record in collapsed[index])
-                # A group that is all there and still has no value fell to the benchmark's own gate.
-                side.model_failures += failed or bool(np.isnan(pairing.value(members[index])))
-                side.alone += sorted(scored[index] - kept) if len(scored[index]) > 1 else []
-            else:
-                side.alone += sorted(scored[index] - kept)
+                side.groups[name] = members[own]
+            if not gated[own]:
+                side.alone += sorted(scored[own] - (scored[other] if counts[other] else set()))
     return pairing
 
 
@@ -84,9 +83,14 @@ def _by_group(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 def _counts(pairing: Pairing, records: Sequence[Record]) -> bool:
-    """Whether the benchmark counts the group, and no outage or skipped work stands in the way."""
-    if not records or not any(pairing.aggregation.tally(records)):
+    """Whether the benchmark gives the group a value that is not just an outage's stand-in."""
+    if not records or np.isnan(pairing.value(records)):
         return False
-    if any(r.status == "skipped" or r.cause == "infrastructure" for r in records):
-        return any(r.status == "scored" for r in records) and not np.isnan(pairing.value(records))
-    return not (np.isnan(pairing.value(records)) and any(r.cause == "input" for r in records))
+    unfinished = any(r.status == "skipped" or r.cause == "infrastructure" for r in records)
+    return not unfinished or any(record.status == "scored" for record in records)
+
+
+def _is_gated(pairing: Pairing, records: Sequence[Record]) -> bool:
+    """All there and still without a value, like a scene of which too few rollouts can be read."""
+    is_whole = bool(records) and all(record.status == "scored" for record in records)
+    return is_whole and bool(np.isnan(pairing.value(records)))

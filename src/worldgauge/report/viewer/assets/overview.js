@@ -36,7 +36,7 @@ function metricRows(metric) {
   const domain = metric.span ?? [0, [1, 5, 100].find((end) => top <= end) ?? top];
   const name = h(
     "td",
-    { rowspan: found.length },
+    { rowspan: found.length, style: "min-width: 260px" },
     h("a", { href: `#cases/${index.metrics.indexOf(metric)}` }, metric.name),
     !metric.higher && " ↓",
     h("div", { class: "soft small" }, metric.about),
@@ -52,7 +52,7 @@ function metricRows(metric) {
       numberCell(h("span", { class: "soft" }, range(one.ci95))),
       h("td", { class: "tight" }, coverage(one)),
       h("td", { title: [FIDELITY[one.fidelity], ...makers.filter(Boolean)].join("\n") }, badge(one.fidelity, one.fidelity === "exact" ? "good" : "soft")),
-      h("td", { class: "soft small" }, parts.join(", "), " ", Object.entries(one.flags).map(([flag, count]) => badge(`${count} ${flag}`, "warn"))),
+      h("td", { class: "soft small" }, parts.join(", "), " ", Object.entries(one.flags).map(([flag, count]) => badge(`${flag} (${count})`, "warn"))),
     ];
     return h("tr", { class: run > 0 && "more" }, run === 0 && name, cells);
   });
