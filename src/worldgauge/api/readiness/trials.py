@@ -113,6 +113,7 @@ TRIALS: dict[str, Callable[[Any], str]] = {
     "PromptScorer": lambda model: _numbers(
         model.match(_frames(0), "a person"), "chance of a person"
     ),
+    "Captioner": lambda model: f"caption words {len(model.describe(_frames(0, -1)).split())}",
     "Detector": lambda model: f"people found {len(model.find(*_frames(0), [Query('person')]))}",
     "MoveGrader": lambda m: _numbers(m.grade("push in", CameraMove((0, 3, 0), (0, 0, 0))), "grade"),
     "Eraser": _erasure,

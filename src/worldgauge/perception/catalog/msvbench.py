@@ -3,7 +3,7 @@
 from worldgauge.core.backbones import Backbone
 from worldgauge.perception import protocols, story_protocols
 from worldgauge.perception.catalog.wbench import PYIQA
-from worldgauge.perception.sources.checkpoints import Checkpoint, mirrored
+from worldgauge.perception.sources.checkpoints import SHARDED, Checkpoint, mirrored
 from worldgauge.perception.sources.environments import Checkout, Interpreter, Packages
 from worldgauge.perception.sources.web import WebCheckpoint
 
@@ -14,6 +14,7 @@ _TRANSFORMERS = ("torch", "torchvision", "transformers")
 _WHOLE = ("config.json", "model.safetensors")
 _PICKLED = ("config.json", "pytorch_model.bin")
 _VIDEOMAE = "vit-base-p16_videomaev2-vit-g-dist-k710-pre_16x4x1_kinetics-400"
+_CLIP_336 = mirrored("openai/clip-vit-large-patch14-336", "MIT", 1712, _PICKLED)
 
 DOVER: Backbone[story_protocols.ClipScorer] = Backbone(
     "dover",
@@ -78,7 +79,7 @@ VQASCORE: Backbone[story_protocols.PromptScorer] = Backbone(
             23000,
             ("config.json", "pytorch_model.bin.index.json", "pytorch_model*.bin"),
         ),
-        mirrored("openai/clip-vit-large-patch14-336", "MIT", 1712, _PICKLED),
+        _CLIP_336,
         Checkpoint(
             "flan-t5-xxl/tokenizer.json",
             "Apache-2.0",
@@ -88,6 +89,22 @@ VQASCORE: Backbone[story_protocols.PromptScorer] = Backbone(
         ),
     ),
     requires=_TRANSFORMERS,
+)
+SHARECAPTIONER: Backbone[story_protocols.Captioner] = Backbone(
+    "sharecaptioner-video",
+    "Captioner",
+    f"{_MODELS}.isolated.captioner:ShareCaptioner",
+    "ShareCaptioner-Video's sliding captions, in your own environment",
+    weights=(
+        Interpreter("sharecaptioner", "", 0, "pass --backbone captions=judge"),
+        mirrored(
+            "Lin-Chen/ShareCaptioner-Video",
+            "see its model card; its code is run",
+            17000,
+            ("config.json", "tokenizer*", "*.json", "*.py", "*-of-*"),
+        ),
+        _CLIP_336,
+    ),
 )
 KALM: Backbone[protocols.TextEmbedder] = Backbone(
     "kalm",
@@ -182,6 +199,34 @@ DEEPFACE: Backbone[story_protocols.FaceEmbedder] = Backbone(
             repository="https://github.com/serengil/deepface_models/releases/download/v1.0/"
             "vgg_face_weights.h5",
         ),
+    ),
+)
+
+
+def _step1x(file: str, megabytes: int) -> Checkpoint:
+    repository = "stepfun-ai/Step1X-Edit"
+    return Checkpoint(
+        f"Step1X-Edit/{file}", "Apache-2.0", megabytes, repository=repository, there=file
+    )
+
+
+STEP1X_EDIT: Backbone[story_protocols.Eraser] = Backbone(
+    "step1x-edit",
+    "Eraser",
+    f"{_MODELS}.isolated.eraser:Step1XEraser",
+    "Step1X-Edit, from your own checkout and environment",
+    weights=(
+        Interpreter("step1x-edit", "", 0, "pass --backbone eraser=inpaint"),
+        Checkout(
+            "step1x-edit",
+            "Apache-2.0",
+            0,
+            "https://github.com/stepfun-ai/Step1X-Edit",
+            ("inference.py", "sampling.py", "modules/*.py"),
+        ),
+        _step1x("step1x-edit-i1258.safetensors", 24900),
+        _step1x("vae.safetensors", 335),
+        mirrored("Qwen/Qwen2.5-VL-7B-Instruct", "Apache-2.0", 16600, SHARDED),
     ),
 )
 VIDEOMAE_V2: Backbone[story_protocols.ActionRecogniser] = Backbone(

@@ -1,0 +1,23 @@
+"""Step1X-Edit (Liu et al., 2025), told in our own words to take the figures out of a frame."""
+
+from collections.abc import Sequence
+
+from worldgauge.core.arrays import Frame
+from worldgauge.core.backbones import Loading
+from worldgauge.perception.figures import JPEG_QUALITY
+from worldgauge.perception.models.isolated.worker import Worker
+from worldgauge.perception.story_protocols import Detection
+from worldgauge.video.images import read_image, to_jpeg
+
+_INSTRUCTION = "Erase every person, whether adult or child, and every animal in this picture."
+
+
+class Step1XEraser:
+    def __init__(self, loading: Loading) -> None:
+        self._worker = Worker(loading, "step1x_edit.py")
+
+    def erase(self, frame: Frame, figures: Sequence[Detection]) -> Frame:
+        """The model finds the figures itself. As in MSVBench, it is shown a JPEG."""
+        shown = read_image(to_jpeg(frame, JPEG_QUALITY))
+        erased: Frame = self._worker.call("edit", shown, _INSTRUCTION)
+        return erased
