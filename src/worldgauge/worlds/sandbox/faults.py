@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from worldgauge.core.errors import SetupError
 from worldgauge.worlds.sandbox.camera import turn
+from worldgauge.worlds.sandbox.duo_faults import DUO_FAULTS
 from worldgauge.worlds.sandbox.entities import Box, Entity
 from worldgauge.worlds.sandbox.fault import Fault, Moment
 from worldgauge.worlds.sandbox.player import Control
@@ -184,6 +185,7 @@ FAULTS: dict[str, type[Fault]] = {
 
 def make_fault(name: str, strength: float = 1.0, *, player: str | None = None) -> Fault:
     """A built-in fault by its name."""
-    if name not in FAULTS:
-        raise SetupError(f"The sandbox has no fault {name!r}. Choose from: {', '.join(FAULTS)}.")
-    return FAULTS[name](strength, player=player)
+    known = FAULTS | DUO_FAULTS
+    if name not in known:
+        raise SetupError(f"The sandbox has no fault {name!r}. Choose from: {', '.join(known)}.")
+    return known[name](strength, player=player)
