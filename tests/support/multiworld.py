@@ -1,6 +1,7 @@
 """MultiWorldBench inputs in the reference's layouts, from the reference vectors' shorthand."""
 
 import json
+import re
 
 import numpy as np
 from PIL import Image
@@ -62,3 +63,13 @@ def write_navigation(data, poses_root, name, given):
             frame_indices=np.arange(len(poses)),
         )
     return {"id": name, **given["case"]}
+
+
+def agreeable(call):
+    """A judge who passes every case, with the keys that the prompt asks for."""
+    if "alpha_visible" in call.text:
+        view = {"visible": 1, "count": 1, "material": "candidate_a"}
+        return {
+            f"{role}_{key}": value for role in ("alpha", "bravo") for key, value in view.items()
+        }
+    return dict.fromkeys(re.findall(r"^- (\w+):", call.text, re.M), 1) or {"direction": "right"}

@@ -36,8 +36,8 @@ class WithModelFailures(_Share):
 
 @dataclass(frozen=True)
 class Coverage(_Share):
-    """The share of the cases that were tried which got a score."""
+    """The share of the suite's cases that got a score."""
 
     def tally(self, records: Sequence[Record]) -> Sequence[float]:
-        tried = [record.status for record in records if record.status in ("scored", "failed")]
-        return tried.count("scored"), len(tried)
+        statuses = [record.status for record in records if record.status != "not_applicable"]
+        return statuses.count("scored"), len(statuses)

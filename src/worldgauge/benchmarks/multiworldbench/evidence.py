@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StrictInt
+from pydantic import ConfigDict, Field, StrictInt
 
 from worldgauge.benchmarks.multiworldbench import revisit, spatial, suites
 from worldgauge.benchmarks.multiworldbench.case import MultiWorldCase
@@ -37,9 +37,18 @@ class _Checks(Entry):
     checks: list[_Check]
 
 
+class _Beyond(Entry):
+    """What our own evidence knows of a building beyond the reference's keys."""
+
+    model_config = ConfigDict(extra="allow")
+
+    pnp_angle_score_0_100: Annotated[float, Field(ge=0, le=100)] | None = None
+    flags: list[str] = Field(default_factory=list)
+
+
 class _Measured(Entry):
     geometry: spatial.Geometry = Field(default_factory=spatial.Geometry)
-    measured: dict[str, Any] = Field(default_factory=dict)
+    measured: _Beyond = Field(default_factory=_Beyond)
 
 
 class _Replies(Entry):
@@ -103,8 +112,8 @@ class Evidence:
             if metric != suites.SPATIAL:
                 return score_checkpoints(case, outputs)
             known = validate(_Measured, given, where)
-        lack = Skipped(_NO_GEOMETRY)
-        return spatial.spatial_reasoning(outputs, known.geometry, lack, known.measured)
+        measured = known.measured.model_dump(exclude_unset=True)
+        return spatial.spatial_reasoning(outputs, known.geometry, Skipped(_NO_GEOMETRY), measured)
 
     def _pair(self, pair: _Pictures | _Distances) -> dict[str, float]:
         if isinstance(pair, _Distances):

@@ -1,5 +1,9 @@
-"""MultiWorldBench in the audit: its sandbox dataset, and the two-player faults."""
+"""MultiWorldBench in the audit: its sandbox dataset, and the two-player faults.
 
+To write the whole dataset: python -m worldgauge.benchmarks.multiworldbench.example DIR
+"""
+
+import sys
 from pathlib import Path
 from types import MappingProxyType
 
@@ -10,8 +14,8 @@ from worldgauge.benchmarks.multiworldbench.layout import find_sources
 from worldgauge.benchmarks.multiworldbench.staging.recording import write_dataset
 from worldgauge.video.encode import write_video
 from worldgauge.worlds.sandbox.duo import film_both
-from worldgauge.worlds.sandbox.duo_faults import DUO_FAULTS
 from worldgauge.worlds.sandbox.example import Example, Probe, Take
+from worldgauge.worlds.sandbox.faults import make_fault
 
 SIZE = (320, 180)
 
@@ -49,7 +53,7 @@ class MultiWorldExample(Example):
         write_dataset(data, seed, SIZE, brief=True, only=probed)
 
     def write_videos(self, data: Path, videos: Path, take: Take) -> None:
-        faults = [DUO_FAULTS[take.fault](take.strength)] if take.fault else []
+        faults = [make_fault(take.fault, take.strength)] if take.fault else []
         for case in read_cases(find_sources(data)):
             if take.wants(case.id):
                 for role, frames in film_both(episode_of(case, take.seed), SIZE, faults).items():
@@ -57,3 +61,8 @@ class MultiWorldExample(Example):
 
 
 EXAMPLE = MultiWorldExample()
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
+        sys.exit(__doc__)
+    write_dataset(Path(sys.argv[1]))

@@ -37,7 +37,7 @@ async def _navigation(metric: str, case: MultiWorldCase, setup: Setup) -> Score:
     actions, scene = recording.actions, recording.block_map(entry.scene)
     check_lengths(entry, actions, recording.folder)
 
-    async def track(role: str) -> tuple[Track, float]:
+    async def track(role: str) -> tuple[Track, dict[str, bool]]:
         video, start, height = (
             case.videos[role],
             recording.stance(role),
@@ -50,14 +50,17 @@ async def _navigation(metric: str, case: MultiWorldCase, setup: Setup) -> Score:
                 f"{video.path} has {len(poses)} frames for {len(actions[role])} rows of actions; "
                 "it needs one for each"
             )
-        return Track.of(poses, np.ones(len(poses), bool), entry.fps), info.fps
+        doubts = {
+            "frame rate unlike the case's": abs(info.fps / entry.fps - 1) > 0.01,
+            "taken for a centred crop: see --set crop": case.framings[role].is_guessed(info.size),
+        }
+        return Track.of(poses, np.ones(len(poses), bool), entry.fps), doubts
 
-    tracks, rates = zip(*await gather(map(track, suites.PLAYERS)), strict=True)
+    tracks, doubts = zip(*await gather(map(track, suites.PLAYERS)), strict=True)
     by_role = dict(zip(suites.PLAYERS, tracks, strict=True))
     score = score_tracks(metric, entry, actions, by_role, setup.settings.pose_gap_seconds)
-    if any(abs(rate - entry.fps) > 0.01 * entry.fps for rate in rates):
-        return replace(score, flags=(*score.flags, "frame rate unlike the case's"))
-    return score
+    flags = (flag for flag in doubts[0] if any(each[flag] for each in doubts))
+    return replace(score, flags=(*score.flags, *flags))
 
 
 async def _motion(case: MultiWorldCase, setup: Setup) -> Score:

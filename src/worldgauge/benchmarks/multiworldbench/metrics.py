@@ -37,7 +37,8 @@ def _metric(name: str, summary: str, *parts: str, **more: Any) -> Metric[MultiWo
         return await MEASURES[name](case, setup)
 
     shown = {part: Coverage() if part == "coverage" else Mean(part) for part in parts}
-    return Metric(name, measure, summary, parts=shown, **more)
+    span = (0, 100 if name in suites.PERCENTAGES else 1)
+    return Metric(name, measure, summary, span=span, parts=shown, **more)
 
 
 _NAVIGATION_PARTS = ("coverage", "tracked_frames", "direction_agreement")

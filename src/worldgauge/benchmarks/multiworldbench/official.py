@@ -110,7 +110,7 @@ def _navigation(part: _SuiteRun) -> Result:
         records = [
             part.records[key] for n in part.suite.metrics if (key := (case.id, n)) in part.records
         ]
-        frames = next((r.details["frames"] for r in records if "frames" in r.details), {})
+        frames: Result = next((r.details["frames"] for r in records if "frames" in r.details), {})
         metrics = {record.metric: part.result(case, record.metric) for record in records}
         cases.append(
             {"case_id": case.id, "models": {model: {"frames": frames, "metrics": metrics}}}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -44,13 +45,19 @@ class Framing:
     output_size: Size | None = None
     """The size that the video must have, if the dataset states one."""
 
-    def crop_of(self, video: Size) -> Crop:
-        if self.output_size not in (None, video):
-            assert self.output_size is not None
+    def check(self, path: Path, video: Size) -> None:
+        if self.output_size is not None and self.output_size != video:
             raise InputFailure(
-                "a video is {}x{}, but image_geometry.json says {}x{}: mend it, or pass "
-                "--set crop=X,Y,WIDTH,HEIGHT".format(*video, *self.output_size)
+                "{} is {}x{}, but image_geometry.json says {}x{}: mend that, or pass "
+                "--set crop=X,Y,WIDTH,HEIGHT".format(path, *video, *self.output_size)
             )
+
+    def is_guessed(self, video: Size) -> bool:
+        """Whether no crop is stated, and the video's shape is far from the game's."""
+        kept = math.prod(self.crop_of(video)[2:]) / math.prod(self.native_size)
+        return self.crop is None and kept < 0.95
+
+    def crop_of(self, video: Size) -> Crop:
         if self.crop is not None:
             return self.crop
         scale = min(native / side for native, side in zip(self.native_size, video, strict=True))

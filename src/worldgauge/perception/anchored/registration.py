@@ -1,6 +1,6 @@
 """How far a generated view of a building is turned from the recorded one, measured two ways.
 
-The 2-D proxy reads angles off the shift between the pictures, so it takes a step aside for a turn
+The 2-D proxy reads angles off a homography between the pictures, so it can take a step for a turn,
 and misses a zoom. PnP finds the generated camera on the map, and needs that map.
 """
 

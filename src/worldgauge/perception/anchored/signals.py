@@ -37,6 +37,7 @@ class AnchoredPoses(FrameSignal[Floats]):
         from worldgauge.perception.anchored.solver import Solver
         from worldgauge.perception.anchored.tracker import AnchoredTracker
 
+        self.framing.check(self.video.path, info.size)
         size = round(self.height * 854 / 480), self.height
         solver = Solver(self.scene, self.framing.intrinsics(info.size, size))
         return AnchoredTracker(solver, self.start.cam_c2w, size)

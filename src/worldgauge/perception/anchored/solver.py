@@ -85,7 +85,7 @@ class Solver:
             )
             if not found or len(inliers) < MIN_POINTS:
                 return None
-            kept = inliers.ravel()
+            kept = inliers.ravel().astype(np.intp)
             if near is None:
                 _, turn, shift = cv2.solvePnP(
                     points[kept], pixels[kept], self.intrinsics, flat, flags=cv2.SOLVEPNP_SQPNP

@@ -10,41 +10,36 @@ from worldgauge.core.arrays import Frame, Mask
 from worldgauge.core.backbones import Loading
 from worldgauge.perception.anchored.protocols import Box
 from worldgauge.perception.models.networks import pretrained
-
-_IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-_CENTRED = ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+from worldgauge.perception.models.pixels import IMAGENET, SYMMETRIC, Square, Statistics
 
 
 def load_sam2(loading: Loading) -> "PromptedSam":
     from transformers import Sam2Model
 
-    return PromptedSam(Sam2Model, loading, _IMAGENET)
+    return PromptedSam(Sam2Model, loading, IMAGENET)
 
 
 def load_sam3(loading: Loading) -> "PromptedSam":
     from transformers import Sam3TrackerModel
 
-    return PromptedSam(Sam3TrackerModel, loading, _CENTRED)
+    return PromptedSam(Sam3TrackerModel, loading, SYMMETRIC)
 
 
 class PromptedSam:
-    def __init__(
-        self, architecture: Any, loading: Loading, statistics: Sequence[Sequence[float]]
-    ) -> None:
+    def __init__(self, architecture: Any, loading: Loading, statistics: Statistics) -> None:
         self._device = loading.device
         self._network = pretrained(architecture, loading.paths[0], self._device, torch.float32)
-        self._mean, self._spread = torch.tensor(statistics, device=self._device)[..., None, None]
+        side = self._network.config.prompt_encoder_config.image_size
+        self._prepare = Square(statistics, side, short_side=None, mode="bilinear", rounded=False)
 
     def masks(self, frame: Frame, box: Box, point: tuple[int, int]) -> Sequence[tuple[Mask, float]]:
         height, width = frame.shape[:2]
-        side = self._network.config.prompt_encoder_config.image_size
+        side = self._prepare.side
         scale = torch.tensor([side / width, side / height], device=self._device)
         prompts = torch.tensor([box[:2], box[2:], point], device=self._device) * scale
         with torch.inference_mode():
-            pixels = torch.tensor(frame, device=self._device).permute(2, 0, 1)[None] / 255
-            pixels = interpolate(pixels, (side, side), mode="bilinear", antialias=True)
             found = self._network(
-                pixel_values=(pixels - self._mean) / self._spread,
+                pixel_values=self._prepare([frame], self._device),
                 input_boxes=prompts[:2].reshape(1, 1, 4),
                 input_points=prompts[2].reshape(1, 1, 1, 2),
                 input_labels=torch.ones(1, 1, 1, dtype=torch.long, device=self._device),

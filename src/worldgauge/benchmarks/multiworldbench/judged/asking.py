@@ -39,6 +39,7 @@ class AboveTheBars(FrameSignal[Pictures]):
     framing: Framing
 
     def open(self, context: Context, info: VideoInfo, indices: Sequence[int]) -> Consumer[Pictures]:
+        self.framing.check(self.video.path, info.size)
         rows = self.framing.rows(info.size, *_ABOVE_THE_BARS)
         times = tuple(index / info.fps for index in indices)
         return Collect(
@@ -53,7 +54,7 @@ async def directions(case: MultiWorldCase, judge: Judging) -> dict[str, object]:
 
     async def direction(role: str) -> str:
         frames = AboveTheBars(case.videos[role], At(case.suite.checkpoints), case.framings[role])
-        parts = [text, Captioned(frames, ("Earlier:", "Later:"))]
+        parts: list[Evidence] = [text, Captioned(frames, ("Earlier:", "Later:"))]
         return (await judge.ask(f"{role}'s view", parts, Motion, max_tokens=_TOKENS)).direction
 
     return dict(zip(PLAYERS.values(), await gather(map(direction, PLAYERS)), strict=True))
@@ -71,7 +72,7 @@ async def checkpoint_outputs(case: MultiWorldCase, judge: Judging) -> list[dict[
 
 async def identity_output(case: MultiWorldCase, judge: Judging) -> dict[str, Any]:
     (first, seen), (second, found) = case.entry.moments
-    parts = [
+    parts: list[Evidence] = [
         judge.prompt(PROMPTS, "identity"),
         _still(case, f"{first}_gt", seen, "Reference, first sight:"),
         _still(case, f"{second}_gt", found, "Reference, return:"),

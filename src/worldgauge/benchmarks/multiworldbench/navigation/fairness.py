@@ -59,8 +59,8 @@ def motion_fairness(
 
     scored = []
     for label, runs in by_label.items():
-        if cause := _obstacle(label, runs, case, actions):
-            return not_evaluable(cause, **windows)
+        if obstacle := _obstacle(label, runs, case, actions):
+            return not_evaluable(obstacle, **windows)
         responses = {role: [_response(tracks[role], run, idle) for run in runs] for role in PLAYERS}
         scored.append(_action(label, actions["alpha"].during(runs[0]).commanded, responses))
     return {
@@ -126,7 +126,8 @@ def _action(
 ) -> Result:
     count = max(_QUANTILES, len(responses["alpha"]))
     levels = (np.arange(count) + 0.5) / count
-    gates, scores, features, near_noise = {}, {}, {}, False
+    gates, scores, near_noise = {}, {}, False
+    features: Result = {}
     for channel in channels:
         strengths = np.array([[r.strength[channel] for r in responses[role]] for role in PLAYERS])
         responds = strengths > 1

@@ -37,7 +37,6 @@ def model_folder(root: Path, case_ids: Iterable[str], model: str | None) -> Path
 
 
 def read_track(folder: Path, role: str, frame_count: int, fps: float) -> Track:
-    """Frames that `frame_indices` leaves out count as lost."""
     path, report = folder / f"{role}_pnp.npz", folder / f"{role}_result.json"
     if not path.is_file():
         raise InputFailure(f"{path} is missing")
@@ -45,18 +44,16 @@ def read_track(folder: Path, role: str, frame_count: int, fps: float) -> Track:
         settings = read_json(report)
     if not isinstance(settings, dict) or settings.get("point_replenishment") is not True:
         raise InputFailure(f"{report} lacks point_replenishment: estimate with --replenish")
-    poses, valid = np.full((frame_count, 4, 4), np.nan), np.zeros(frame_count, bool)
     try:
         with np.load(path) as archive:
-            given, flags = np.asarray(archive["cam_c2w"], dtype=float), archive["valid"]
-            frames = archive.get("frame_indices", np.arange(len(given)))
-        if given.shape[1:] != (4, 4) or not flags.shape == frames.shape == given.shape[:1]:
-            raise ValueError("cam_c2w must be N x 4 x 4, with N of valid and of frame_indices")
-        if not len(frames) or frames[0] < 0 or (np.diff(frames.astype(np.int64)) <= 0).any():
-            raise ValueError("frame_indices must rise from 0 or more")
-        if frames[-1] >= frame_count:
-            raise ValueError(f"it has frame {frames[-1]}, and the actions have {frame_count} rows")
-        poses[frames], valid[frames] = given, flags
+            poses, valid = np.asarray(archive["cam_c2w"], float), archive["valid"].astype(bool)
+            frames = archive.get("frame_indices", np.arange(len(poses)))
+        if poses.shape[1:] != (4, 4) or valid.shape != poses.shape[:1]:
+            raise ValueError("cam_c2w must be N x 4 x 4, with N of valid")
+        if len(poses) != frame_count:
+            raise ValueError(f"it has {len(poses)} poses for {frame_count} rows of actions")
+        if not np.array_equal(frames, np.arange(frame_count)):
+            raise ValueError("frame_indices must count every frame from 0")
     except (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile) as error:
         raise InputFailure(f"{path} cannot be used ({describe(error)})") from None
     track = Track.of(poses, valid, fps)

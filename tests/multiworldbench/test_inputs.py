@@ -1,0 +1,149 @@
+"""Layouts, and what becomes of inputs that are wrong."""
+
+import copy
+
+import numpy as np
+import pytest
+from support.multiworld import official, write, write_navigation
+from support.vectors import load
+
+import worldgauge
+from worldgauge.benchmarks.multiworldbench.dataset import read_cases
+from worldgauge.benchmarks.multiworldbench.layout import find_sources
+from worldgauge.core.errors import SetupError
+
+NAME = "multiworldbench"
+
+
+def given(file, name):
+    return next(vector["input"] for vector in load(NAME, file) if vector["name"] == name)
+
+
+@pytest.mark.parametrize("place", ["", "benchmark_v4", "benchmark_v4/configs"])
+def test_a_dataset_may_hold_only_some_suites(tmp_path, place):
+    configs = tmp_path / "benchmark_v4" / "configs"
+    write(configs / "shared_world" / "race30.json", {"cases": [{"case_id": "r"}], "note": 1})
+    write(configs / "shared_world" / "building75.json", {"cases": [{"case_id": 7, "extra": {}}]})
+    cases = read_cases(find_sources(tmp_path / place))
+    assert [(case.id, case.suite.name) for case in cases] == [("7", "building"), ("r", "race")]
+    assert cases[1].recording.folder == tmp_path / "benchmark_v4" / "native" / "r"
+    with pytest.raises(SetupError, match="building, race"):
+        find_sources(tmp_path / place, "revisit")
+
+
+@pytest.mark.parametrize(
+    ("cases", "complaint"),
+    [
+        ([{"case_id": "a"}, {"case_id": "a"}], "Keep one"),
+        ([{"case_id": "../a"}], "cannot name a file"),
+        ([{}], "neither id nor case_id"),
+        ([], "must hold"),
+    ],
+)
+def test_a_cases_file_that_cannot_be_used_is_refused(tmp_path, cases, complaint):
+    with pytest.raises(SetupError, match=complaint):
+        read_cases(find_sources(write(tmp_path / "race.json", {"cases": cases})))
+
+
+def test_a_block_picture_may_not_leave_the_dataset(tmp_path):
+    entry = {"case_id": "r", "block_reference_images": {"alpha": "../../a.png"}}
+    (case,) = read_cases(find_sources(write(tmp_path / "cases.json", {"cases": [entry]})))
+    assert "outside" in case.defect
+
+
+def test_wrong_folders_end_in_a_line_with_the_cure(staged, tmp_path, cli):
+    for data, flags, cure in (
+        (tmp_path, (), "Point --data"),
+        (staged, (), "alpha_generated.mp4"),
+        (staged, ("--suite", "rase"), "race"),
+    ):
+        ended = cli(
+            "eval", NAME, "--data", data, "--videos", tmp_path, "--out", tmp_path / "o", *flags
+        )
+        assert ended.status == 2
+        assert cure in ended.err
+
+
+def test_evidence_tells_its_own_suite_and_a_bad_case_fails_alone(tmp_path, cli):
+    inputs = given("race", "suite means")
+    inputs["evidence"][1]["checks"][0]["output"]["alpha_visible"] = True
+    data = write(tmp_path / "cases.json", {"cases": inputs["cases"]})
+    path = write(tmp_path / "evidence.json", {"cases": inputs["evidence"][::-1]})
+    ended = cli("import", NAME, path, "--data", data, "--out", tmp_path / "run")
+    run = worldgauge.load_run(tmp_path / "run")
+    assert ended.status == 1
+    assert [record.case for record in run.records] == [case["case_id"] for case in inputs["cases"]]
+    assert [record.case for record in run.failures] == ["r2"]
+    assert "frame 60" in run.failures[0].reason
+
+
+def test_evidence_of_other_cases_is_refused(tmp_path):
+    data = write(tmp_path / "race.json", {"cases": [{"case_id": "other"}]})
+    path = write(tmp_path / "evidence.json", {"cases": given("race", "suite means")["evidence"]})
+    with pytest.raises(SetupError, match="Check --data"):
+        worldgauge.import_results(NAME, path, data, tmp_path / "run")
+
+
+def test_null_geometry_is_absent_geometry(tmp_path):
+    inputs = given("spatial_reasoning", "raw values, angle wraps")
+    data = write(tmp_path / "building.json", {"cases": inputs["cases"]})
+    path = write(tmp_path / "e.json", {"cases": [inputs["evidence"][0] | {"geometry": None}]})
+    run = worldgauge.import_results(NAME, path, data, tmp_path / "run")
+    assert run.record("b1", "cross_view_structural_coherence").value == 1
+    assert "leans low" in run.record("b1", "spatial_reasoning").reason
+    assert official(run, "building")["spatial_reasoning"]["summary"]["coverage"] == 0
+
+
+def two_navigation_cases(folder, model="m"):
+    inputs = given("motion_fairness", "different step lengths")
+    poses = folder / "poses" / model
+    cases = [
+        write_navigation(folder, poses, name, copy.deepcopy(inputs)) for name in ("good", "bad")
+    ]
+    write(folder / "cases.json", {"cases": cases})
+    return poses / "bad"
+
+
+def edit_poses(folder, edit):
+    with np.load(folder / "alpha_pnp.npz") as archive:
+        arrays = {name: edit(name, array) for name, array in archive.items()}
+    np.savez(folder / "alpha_pnp.npz", **arrays)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda f: edit_poses(f, lambda _, array: array[:12]), "12 poses for 16 rows"),
+        (
+            lambda f: edit_poses(f, lambda n, a: a + 1 if n == "frame_indices" else a),
+            "frame_indices",
+        ),
+        (lambda f: edit_poses(f, lambda n, a: a * 1.1 if n == "cam_c2w" else a), "not rigid"),
+        (lambda f: (f / "alpha_pnp.npz").write_bytes(b"PK\x03\x04"), "cannot be used"),
+        (lambda f: (f / "bravo_pnp.npz").unlink(), "missing"),
+        (lambda f: write(f / "alpha_result.json", {}), "point_replenishment"),
+    ],
+)
+def test_a_bad_pose_file_fails_its_case_alone(tmp_path, spoil, complaint):
+    spoil(two_navigation_cases(tmp_path))
+    run = worldgauge.import_results(NAME, tmp_path / "poses", tmp_path, tmp_path / "run")
+    assert run.record("good", "coordination_fairness").value == pytest.approx(88.889, abs=1e-3)
+    bad = run.record("bad", "coordination_fairness")
+    assert bad.cause == "input"
+    assert complaint in bad.reason
+
+
+def test_poses_of_several_models_need_a_choice(tmp_path):
+    for model in ("m", "n"):
+        two_navigation_cases(tmp_path, model)
+    places = (tmp_path / "poses", tmp_path, tmp_path / "run")
+    with pytest.raises(SetupError, match=r"m, n.*--model"):
+        worldgauge.import_results(NAME, *places)
+    assert worldgauge.import_results(NAME, *places, model="n").info.model == "n"
+
+
+def test_a_revisit_pair_counts_only_when_both_are_scored(staged):
+    choices = {"metrics": "style", "settings": {"suite": "revisit"}}
+    run = worldgauge.evaluate(NAME, staged, staged / "native", cases="revisit-P", **choices)
+    assert run.record("revisit-P", "style").value == 100
+    assert run.summary["metrics"]["style"]["value"] is None
