@@ -184,7 +184,7 @@ class _Mapper:
         latest = scene.observations.cameras == index - first
         errors, trust = fit.errors[latest], scene.points.trust[scene.observations.points[latest]]
         self.noise = 0.5 * (self.noise + estimate_noise(errors, trust))
-        return errors < self._tolerance()
+        return np.asarray(errors < self._tolerance())
 
     def _start_points(self, index: int, point_of: Indices) -> None:
         """Give a new point to each track that has none, or has had its point for too long."""

@@ -44,9 +44,12 @@ def reconstruct(sightings: list[Sighting], usual: Lens) -> Reconstruction:
     keyframes = [lives.keyframe(sightings[frame]) for frame in frames]
     lens, stays = calibrate(keyframes, usual)
     built = adjust_map(build_map(keyframes, lens, stays), steps=10, usual=usual)
-    if np.abs(built.scene.lens.parameters - lens.parameters).max() > _LENS_SETTLED:
-        # The whole video disagrees with the trial, and good tracks were cut for not fitting.
-        built = adjust_map(build_map(keyframes, built.scene.lens, stays), steps=6, usual=usual)
+    for _ in range(3):
+        if np.abs(built.scene.lens.parameters - lens.parameters).max() < _LENS_SETTLED:
+            break
+        # The whole video disagrees with the lens, and good tracks were cut for not fitting it.
+        lens = built.scene.lens
+        built = adjust_map(build_map(keyframes, lens, stays), steps=6, usual=usual)
     stretches = _stretches(built, sightings, frames)
 
     # First every frame is free to travel. Then those that did not are held, and posed again.

@@ -197,7 +197,7 @@ class Projection:
         slopes = (self.axes[:2] - self.flat[:, None] * self.axes[2]) * (
             self.focal * self.gains / self.depth_ratios
         )
-        return slopes.transpose(1, 0, 2)
+        return np.asarray(slopes.transpose(1, 0, 2))
 
     def weights(self, noise: float) -> Floats:
         """The weights with which least squares minimises `cost`."""
