@@ -79,7 +79,7 @@ def _with_costs(
     return replace(
         info,
         device=device,
-        judge_usage=plan.setup.judging and plan.setup.judging.usage(),
+        judge_usage=plan.setup.judging.usage() if plan.setup.judging else None,
         seconds={stage: round(seconds, 3) for stage, seconds in stages.items()},
     )
 

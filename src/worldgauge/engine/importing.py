@@ -39,12 +39,17 @@ def import_results(
     if not imported.records:
         raise SetupError(f"{path} holds no {benchmark.title} results. Check the path.")
     names = [m.name for m in benchmark.metrics if any(r.metric == m.name for r in imported.records)]
-    as_reference = {"fidelity": "exact", "backbones": {}, "judge": None, "imported": True}
+    as_reference: dict[str, Any] = {
+        "fidelity": "exact",
+        "backbones": {},
+        "judge": None,
+        "imported": True,
+    }
     info = RunInfo(
         benchmark=benchmark.name,
         model=options.model or imported.model or model_name(path if path.is_dir() else path.parent),
         split=imported.split or options.split,
-        data=options.data and str(options.data.resolve()),
+        data=str(options.data.resolve()) if options.data else None,
         profile=None,
         rules=options.rules,
         metrics=dict.fromkeys(names, as_reference),

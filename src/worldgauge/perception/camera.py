@@ -52,7 +52,7 @@ class Depth(FrameSignal[DepthMaps]):
     ) -> Consumer[DepthMaps]:
         if len(indices) < MIN_DEPTH_FRAMES:
             raise ModelFailure(f"the video is too short for depth: it gives {len(indices)} samples")
-        path = self.poses and context.value(self.poses)
+        path = context.value(self.poses) if self.poses else None
         if path is not None:
             tracked_share(path)
 

@@ -47,7 +47,7 @@ class TrackedMasks(FrameSignal[MaskTrack]):
         mask = resize_mask(read_mask(self.mask.path), info.size)
         if not mask.any():
             raise InputFailure(f"{self.mask.path} marks no subject: it has no pixel above 127")
-        image = self.image and resize(read_image(self.image.path), info.size, "lanczos")
+        image = resize(read_image(self.image.path), info.size, "lanczos") if self.image else None
         tracker = context.model(self.backbone)
         session: MaskSession | None = None
         pngs: list[bytes] = []

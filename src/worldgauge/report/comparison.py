@@ -52,7 +52,7 @@ def verdict_words(metric: MetricComparison) -> str:
 
 
 def for_page(comparison: Comparison) -> dict[str, Any]:
-    content = comparison.to_json() | {"conclusion": conclusion(comparison)}
+    content: dict[str, Any] = comparison.to_json() | {"conclusion": conclusion(comparison)}
     for name, metric in comparison.metrics.items():
         content["metrics"][name].update(
             words=verdict_words(metric), remarks=remarks(comparison, metric)
@@ -123,7 +123,7 @@ def print_series(comparisons: Sequence[Comparison], console: Console) -> None:
     table = new_table("metric", *labels, numeric=tuple(labels))
     for name in dict.fromkeys(name for step in comparisons for name in step.metrics):
         steps = [step.metrics.get(name) for step in comparisons]
-        table.add_row(name, number(steps[0] and steps[0].a), *map(_series_cell, steps))
+        table.add_row(name, number(steps[0].a if steps[0] else None), *map(_series_cell, steps))
     console.print(table)
     for step in comparisons:
         say(console, f"\n{conclusion(step)}")

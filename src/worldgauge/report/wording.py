@@ -38,7 +38,7 @@ def run_terms(run: "Run") -> str:
     cases = counted(info.dataset_cases or held, "case")
     terms = [
         cases if held >= (info.dataset_cases or 0) else f"{held} of {cases}",
-        info.split not in (None, "all") and f"{info.split} split",
+        None if info.split in (None, "all") else f"{info.split} split",
         f"{info.profile} profile" if info.profile else "imported",
         f"{info.rules} rules",
     ]

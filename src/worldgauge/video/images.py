@@ -62,7 +62,7 @@ def resize_mask(mask: Mask, size: tuple[int, int]) -> Mask:
     width, height = size
     rows = np.arange(height) * mask.shape[0] // height
     columns = np.arange(width) * mask.shape[1] // width
-    return mask[rows][:, columns]
+    return np.asarray(mask[rows][:, columns])
 
 
 def shrunk(

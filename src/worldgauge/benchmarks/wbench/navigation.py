@@ -83,7 +83,7 @@ def score_navigation(
     accuracy = 1 - sum(shares) / 2
 
     pairs = [_disagreement(*pair) for pair in combinations(turns, 2) if _are_comparable(*pair)]
-    mismatch = np.mean(pairs, axis=0).tolist() if pairs else [None, None]
+    mismatch: list[Any] = np.mean(pairs, axis=0).tolist() if pairs else [None, None]
     consistency = 1 - sum(mismatch) / 2 if pairs else None
     record = {
         "NavScore": None if consistency is None else (accuracy + consistency) / 2,

@@ -34,7 +34,7 @@ _SHARED_UNITS = {
     "photometric_consistency": "reconstruction_consistency",
     "gated_spatial_consistency": "spatial_consistency",
 }
-_FAILURES = {kind.cause: kind for kind in (ModelFailure, InputFailure, InfrastructureFailure)}
+_FAILURES = {str(kind.cause): kind for kind in (ModelFailure, InputFailure, InfrastructureFailure)}
 
 
 def unit_of(metric: str) -> str:
@@ -175,7 +175,7 @@ def _outcome(name: str, entry: dict[str, Any], path: Path) -> Score | Unscored:
     else:
         value = _number(entry, path, "score")
     if value is None:
-        failure = _FAILURES.get(entry.get("cause"), InfrastructureFailure)
+        failure = _FAILURES.get(str(entry.get("cause")), InfrastructureFailure)
         return failure(str(entry.get("error") or f"{path} holds no score"))
     return Score(value, components=components, details=details)
 

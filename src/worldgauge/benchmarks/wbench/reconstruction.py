@@ -25,7 +25,7 @@ NO_OVERLAP = "no two frames see enough of the same surface to be compared"
 
 def reconstruction_details(maps: DepthMaps, frames: Sequence[Frame]) -> dict[str, Any]:
     """A figure is None where no frame gave one. `frames` have the size of the depth maps."""
-    count = min(map(len, (frames, maps.depth, maps.extrinsics, maps.intrinsics)))
+    count = min(len(frames), len(maps.depth), len(maps.extrinsics), len(maps.intrinsics))
     if count < MIN_DEPTH_FRAMES:
         raise ModelFailure(f"the video is too short: it gives {count} frames with depth")
     agreement = view_agreement(

@@ -55,7 +55,7 @@ def perspective_record(
     centroids, depths, total = [], [], 0
     for frame, full_mask in masks:
         total += 1
-        mask = full_mask if depth is None else resize_mask(full_mask, depth.shape[:0:-1])  # type: ignore[arg-type]
+        mask = full_mask if depth is None else resize_mask(full_mask, depth.shape[:0:-1])
         y, x = np.nonzero(mask)
         if len(x) >= MIN_SUBJECT_PIXELS:
             centroids.append((x.mean() / mask.shape[1], y.mean() / mask.shape[0]))

@@ -45,7 +45,8 @@ def judges_agreement(a: Sequence[Record], b: Sequence[Record]) -> Agreement | No
         len(pairs),
         same,
         kappa,
-        *values.mean(axis=0).tolist(),
+        a=float(values[:, 0].mean()),
+        b=float(values[:, 1].mean()),
         mean_absolute_difference=float(np.abs(values[:, 0] - values[:, 1]).mean()),
         correlation=float(np.corrcoef(values.T)[0, 1]) if varies else None,
     )

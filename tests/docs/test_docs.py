@@ -1,0 +1,114 @@
+"""The README, the docs and the skills say nothing that the product does not do."""
+
+import json
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from support.videos import panning, save
+from support.wbench import entry, write_cases
+from typer.main import get_command
+
+import worldgauge
+from worldgauge.cli import build_app, run
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("skills/*/SKILL.md")])
+each_page = pytest.mark.parametrize("page_path", PAGES, ids=lambda p: str(p.relative_to(ROOT)))
+
+OFFLINE_PAGES = ["comparing", "sharing", "runs", "adding-a-benchmark"]
+
+
+def commands_in(path):
+    blocks = re.findall(r"```(?:sh|bash|console)?\n(.*?)```", path.read_text(), re.DOTALL)
+    lines = "\n".join(blocks).replace("\\\n", " ").splitlines()
+    found = (re.match(r"\s*(?:\$ |\w+=\S+ )*worldgauge (.*)", line) for line in lines)
+    return [
+        shlex.split(re.split(r" [>|&]", match[1])[0], comments=True) for match in found if match
+    ]
+
+
+@each_page
+def test_every_command_and_flag_exists(page_path):
+    commands = get_command(build_app()).commands
+    for name, *arguments in commands_in(page_path):
+        assert name in commands, name
+        known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
+        used = {word.split("=")[0] for word in arguments if re.match(r"--?[a-z]", word)}
+        assert used <= known | {"--help", "--verbose"}, (name, used - known)
+
+
+@each_page
+def test_every_link_leads_somewhere(page_path):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page_path.read_text()):
+        linked = page_path.parent / target if target else page_path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    """Laid out as `worldgauge demo` leaves its folder."""
+    root = tmp_path_factory.mktemp("docs")
+    data = write_cases(root / "data", *(entry(number, "D") for number in range(6)))
+    (data / "images").mkdir()
+    for number in range(6):
+        Image.fromarray(panning(1)[0]).save(data / "images" / f"case_{number}.jpg")
+    (root / "examples").symlink_to(ROOT / "examples")
+    for model, speed in (("good", 1), ("flawed", 3)):
+        videos = root / "videos" / model
+        for number in range(6):
+            save(videos / f"case_{number}_combined.mp4", panning(8, speed=speed, seed=number))
+        out = root / "runs" / model
+        worldgauge.evaluate("wbench", data, videos, out, metrics="temporal_flickering")
+    return root
+
+
+@pytest.mark.parametrize("name", OFFLINE_PAGES)
+def test_the_offline_commands_run(workspace, monkeypatch, name):
+    monkeypatch.chdir(workspace)
+    commands = [c for c in commands_in(ROOT / "docs" / f"{name}.md") if c[0] != "serve"]
+    assert commands
+    for command in commands:
+        assert run(command) == 0, command
+
+
+def test_the_training_loop_example_logs_each_step(workspace, tmp_path, capsys):
+    runpy.run_path(str(ROOT / "examples/training_loop.py"))["main"](workspace / "data", tmp_path)
+    values = re.findall(r"'wbench/temporal_flickering': ([\d.]+)", capsys.readouterr().out)
+    assert len(values) == 3 and values == sorted(values)
+
+
+def test_a_sixth_benchmark_joins_from_its_own_package(workspace, tmp_path, monkeypatch, cli, page):
+    package = ROOT / "examples" / "loopbench"
+    assert sum(len(file.read_text().splitlines()) for file in package.glob("*.*")) < 100
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", tmp_path / "site", package], check=True)
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    name = "loopbench"
+
+    for number in range(6):
+        away = panning(8, seed=number)
+        save(tmp_path / "away" / f"{number}.mp4", away)
+        save(tmp_path / "back" / f"{number}.mp4", [*away, *away[::-1]])
+    runs = [tmp_path / "runs" / model for model in ("away", "back")]
+    for out in runs:
+        assert (
+            cli("eval", name, "--videos", tmp_path / out.name, "--out", out, "--workers", 2).status
+            == 0
+        )
+    assert (
+        "Signals to compute: none"
+        in cli("eval", name, "--videos", tmp_path / "away", "--dry-run").out
+    )
+    assert json.loads(cli("compare", *runs, "--json").out)["metrics"]["closure"]["verdict"] == "b"
+    with worldgauge.view(runs) as url:
+        page.goto(f"{url}#case/0")
+        page.get_by_text("distance from the start").wait_for()
