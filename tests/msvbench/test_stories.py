@@ -93,6 +93,12 @@ def test_a_dataset_that_is_still_zipped_says_so(tmp_path):
         worldgauge.evaluate("msvbench", tmp_path, tmp_path)
 
 
+def test_a_dataset_is_found_where_unzipping_leaves_it(tmp_path):
+    story = write_story(tmp_path / "Dataset", 1)
+    run = worldgauge.evaluate("msvbench", tmp_path, story.videos, metrics=["bcv"])
+    assert run.records[0].status == "scored"
+
+
 def chosen(*names):
     return [metric.name for metric in select_metrics(BENCHMARK, Options(metrics=names))]
 

@@ -57,9 +57,9 @@ class _Script(Entry):
 
 
 def dataset_root(options: Options) -> Path:
-    """`--data` may be `Dataset` itself, or the folder that holds it."""
+    """`--data` may be `Dataset` itself, or hold it. Unzipping can leave one inside another."""
     data = options.data_folder()
-    return data / "Dataset" if (data / "Dataset").is_dir() else data
+    return next(f for f in (data / "Dataset" / "Dataset", data / "Dataset", data) if f.exists())
 
 
 def method_folder(root: Path, method: str) -> Path:
