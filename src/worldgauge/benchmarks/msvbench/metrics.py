@@ -69,6 +69,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             "How steady brightness, contrast and saturation are, in and between shots",
             results.inside_and_across,
             parts="internal cross",
+            span=(0, 100),
         ),
         _sub(
             visual.style_consistency,
@@ -95,6 +96,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             parts="distance angle",
             judged=True,
             worst=Score(1.0),
+            span=(1, 5),
         ),
         _sub(
             persistence.state_shift_persistence,
@@ -103,6 +105,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             results.persistence,
             judged=True,
             worst=Score(1.0),
+            span=(1, 5),
         ),
         _sub(
             alignment.story_video_consistency,
@@ -152,6 +155,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             "Whether characters keep their clothes",
             results.clothes,
             judged=True,
+            span=(0, 5),
         ),
         _sub(
             continuity.relative_size_consistency,
@@ -183,6 +187,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             "Whether the camera moves as told",
             results.camera,
             roles="poses camera_grader",
+            span=(0, 5),
         ),
         _sub(
             physics.physical_plausibility,
@@ -190,6 +195,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             "Whether characters move as bodies do",
             results.plausibility,
             judged=True,
+            span=(0, 5),
         ),
         _sub(
             physics.physical_interaction_accuracy,
@@ -197,6 +203,7 @@ MODULES: dict[str, tuple[SubMetric, ...]] = {
             "Whether handled things respond as they should",
             results.per_shot,
             judged=True,
+            span=(0, 5),
         ),
     ),
 }
