@@ -12,8 +12,11 @@ COMMIT = "c0ffee" + "0" * 34
 
 
 @contextmanager
-def serve_hub(repositories):
-    """Each repository maps its paths to bytes. Gives the address, and the files that were sent."""
+def serve_hub(repositories, faults=None):
+    """Each repository maps its paths to bytes. Gives the address, and the files that were sent.
+
+    `faults` lists, by path, what befalls its next downloads: an HTTP status, or `cut`.
+    """
     sent = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -23,6 +26,11 @@ def serve_hub(repositories):
             _, name, action, file = re.fullmatch(pattern, path).groups()
             files = repositories.get(name)
             body = None if files is None else _answer(name, files, action, file)
+            due = (faults or {}).get(file) if self.command == "GET" else None
+            fault = due.pop(0) if due else None
+            if isinstance(fault, int):
+                self.send_error(fault)
+                return
             self.send_response(404 if body is None else 200)
             self.send_header("Content-Length", str(len(body or b"")))
             self.send_header("X-Repo-Commit", COMMIT)
@@ -30,7 +38,7 @@ def serve_hub(repositories):
             self.end_headers()
             if body and self.command == "GET":
                 sent.extend([file] * (action == "resolve"))
-                self.wfile.write(body)
+                self.wfile.write(body[: len(body) // 2] if fault else body)
 
         do_HEAD = do_GET
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge import Backbone, Benchmark, Case, Metric, ModelFailure, Score
+from worldgauge.core.hub import HubWeights
 from worldgauge.engine.benchmark import Role
 from worldgauge.video.sampling import Every
 from worldgauge.video.signals import Collect, FrameSignal
@@ -15,6 +16,7 @@ from worldgauge.video.source import find_videos
 HERE = Path(__file__)
 SPEC = f"{HERE}:Tiny"
 METER = Backbone("meter", "Meter", f"{HERE}:load_meter")
+HUB_METER = Backbone("hub-meter", "Meter", METER.loader, weights=(HubWeights("lab/meter", "", 1),))
 
 
 def note(line):

@@ -32,7 +32,10 @@ class Weights(ABC):
 
     @abstractmethod
     def locate(self, *, download: bool) -> Located:
-        """Find the files, offline if they are here. Else raise `Skipped` with the cure."""
+        """Find the files, offline if they are here. Else raise `Skipped` with the cure.
+
+        A download that is tried and fails raises `InfrastructureFailure`.
+        """
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Backbone(Generic[ModelT]):
     located: tuple[Located, ...] = ()
 
     def ready(self, *, download: bool = True) -> "Backbone[ModelT]":
-        """This backbone with its weights found. Raises `Skipped`, with the cure, if unfit."""
+        """This backbone with its weights found. Raises as `Weights.locate` does."""
         for module in self.requires:
             if find_spec(module) is None:
                 raise Skipped(

@@ -1,13 +1,16 @@
 """Weights from a Hugging Face repository."""
 
 import json
+import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldgauge.core.backbones import Located, Weights
-from worldgauge.core.errors import Skipped, describe
+from worldgauge.core.errors import InfrastructureFailure, Skipped, describe
+
+_RETRY_PAUSE_SECONDS = 0.5
 
 
 class NotFetched(Skipped):
@@ -42,6 +45,23 @@ def _has_shards(file: Path) -> bool:
     return all((file.parent / shard).is_file() for shard in shards)
 
 
+def retrying(download: Callable[[], object]) -> None:
+    """The hub's client retries a lost connection, but gives up at a server's error on a file."""
+    try:
+        download()
+    except Exception as error:
+        if getattr(getattr(error, "response", None), "status_code", 0) < 500:
+            raise
+        time.sleep(_RETRY_PAUSE_SECONDS)
+        download()
+
+
+def _is_offline() -> bool:
+    from huggingface_hub.constants import HF_HUB_OFFLINE
+
+    return HF_HUB_OFFLINE
+
+
 @dataclass(frozen=True)
 class HubWeights(Fetchable):
     """`name` is the repository. The located path is the snapshot folder that holds `files`."""
@@ -56,8 +76,12 @@ class HubWeights(Fetchable):
 
     def locate(self, *, download: bool) -> Located:
         snapshot = self._snapshot()
-        if snapshot is None and download and self.automatic:
-            self.fetch()
+        if snapshot is None and download and self.automatic and not _is_offline():
+            try:
+                self.fetch()
+            except Skipped as failure:
+                # The run was set up for this model, so it must not end well without it.
+                raise InfrastructureFailure(str(failure)) from None
             snapshot = self._snapshot()
         if snapshot is None:
             profile = "" if self.automatic else " --profile reference"
@@ -65,23 +89,25 @@ class HubWeights(Fetchable):
         return Located(snapshot, snapshot.name)
 
     def fetch(self) -> None:
-        from huggingface_hub import hf_hub_download, snapshot_download
-
-        # The client locks each file while it downloads.
         try:
-            if any("*" in name for name in self.files):
-                patterns = list(self.files)
-                snapshot_download(self.name, repo_type=self.repo_type, allow_patterns=patterns)
-            else:
-                for name in self.files:
-                    hf_hub_download(self.name, name, repo_type=self.repo_type)
-        except Exception as error:  # It raises its HTTP library's errors as well as its own.
+            retrying(self._download)
+        except Exception as error:  # The client raises its HTTP library's errors beside its own.
             raise Skipped(
                 f"{self.name} did not download ({describe(error)[:120]}): "
-                "run `worldgauge fetch` where Hugging Face can be reached"
+                "try again, or run `worldgauge fetch` where Hugging Face can be reached"
             ) from None
         if self._snapshot() is None:
             raise Skipped(f"{self.name} does not hold all of {', '.join(self.files)}")
+
+    def _download(self) -> None:
+        from huggingface_hub import hf_hub_download, snapshot_download
+
+        # The client locks each file while it downloads.
+        if any("*" in name for name in self.files):
+            snapshot_download(self.name, repo_type=self.repo_type, allow_patterns=list(self.files))
+        else:
+            for name in self.files:
+                hf_hub_download(self.name, name, repo_type=self.repo_type)
 
     def _snapshot(self) -> Path | None:
         # Reading the documented cache layout spares a cached rerun the hub client's import time.

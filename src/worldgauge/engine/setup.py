@@ -1,5 +1,6 @@
 """The backbones and the judge that a run has, settled before any costly work."""
 
+import logging
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.core.backbones import Backbone, Located
-from worldgauge.core.errors import SetupError, Skipped
+from worldgauge.core.errors import InfrastructureFailure, SetupError, Skipped, Unscored
 from worldgauge.core.plugins import unknown
 from worldgauge.engine.benchmark import JUDGE, Benchmark
 from worldgauge.engine.cache.store import Cache
@@ -15,6 +16,8 @@ from worldgauge.engine.metric import Fidelity, Metric
 from worldgauge.engine.options import Options
 from worldgauge.judges.config import Judging, open_judging
 from worldgauge.perception.catalog import built_in_backbones, find_backbone
+
+log = logging.getLogger("worldgauge")
 
 
 class Setup:
@@ -39,7 +42,7 @@ class Setup:
             for role, path in benchmark.provided(options).items()
             if role not in options.backbones
         }
-        self._backbones: dict[str, Backbone[Any] | Skipped] = {}
+        self._backbones: dict[str, Backbone[Any] | Unscored] = {}
         self.judging = open_judging(options.judge, benchmark.official_judge)
         for metric in metrics:
             self._roles_of(metric)
@@ -51,8 +54,8 @@ class Setup:
     def backbone(self, role: str) -> Backbone[Any]:
         """Raises `Skipped`, saying how to enable it, if the run has none for this role."""
         backbone = self._resolved(role)
-        if isinstance(backbone, Skipped):
-            raise Skipped(str(backbone))
+        if isinstance(backbone, Unscored):
+            raise type(backbone)(str(backbone))
         return backbone
 
     def provided(self, role: str) -> Path | None:
@@ -87,6 +90,12 @@ class Setup:
                 reasons.append(str(skipped))
         return reasons
 
+    def check_downloads(self) -> None:
+        """For a command that is many runs, each of which would meet the same outage."""
+        for found in self._backbones.values():
+            if isinstance(found, InfrastructureFailure):
+                raise SetupError(f"{found}.")
+
     def fidelity(self, metric: Metric[Any]) -> Fidelity:
         own_backbones = all(
             role in self._provided or self._choice(role) == self._roles[role].reference
@@ -113,7 +122,7 @@ class Setup:
         if self.judge_stands_in(role):
             return {"name": JUDGE, "revision": None}
         backbone = self._resolved(role)
-        if isinstance(backbone, Skipped):
+        if isinstance(backbone, Unscored):
             return None
         return {"name": backbone.name, "revision": backbone.revision}
 
@@ -123,7 +132,7 @@ class Setup:
         for role in roles:
             if role not in self._provided and not self.judge_stands_in(role):
                 backbone = self._resolved(role)
-                needs = () if isinstance(backbone, Skipped) else backbone.needs
+                needs = () if isinstance(backbone, Unscored) else backbone.needs
                 roles.extend(need for need in needs if need not in roles)
         return roles
 
@@ -145,12 +154,15 @@ class Setup:
         default = declared.lite if self.options.profile == "lite" else declared.reference
         return self.options.backbones.get(role, default)
 
-    def _resolved(self, role: str) -> Backbone[Any] | Skipped:
+    def _resolved(self, role: str) -> Backbone[Any] | Unscored:
         if role not in self._backbones:
             try:
                 self._backbones[role] = self._prepare(role)
             except Skipped as skipped:
                 self._backbones[role] = skipped
+            except InfrastructureFailure as failure:
+                log.warning("Whatever needs the %s backbone will fail: %s.", role, failure)
+                self._backbones[role] = failure
         return self._backbones[role]
 
     def _prepare(self, role: str) -> Backbone[Any]:

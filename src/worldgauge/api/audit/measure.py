@@ -44,6 +44,7 @@ def measure(
 
     plan = scorer.plan(Take(cases=probes[0].cases), options.metrics)
     plan.check_judge()
+    plan.setup.check_downloads()
     skipped = {m.name: why[0] for m in plan.metrics if (why := plan.setup.obstacles(m))}
     metrics = [metric for metric in plan.metrics if metric.name not in skipped]
     names = [metric.name for metric in metrics]

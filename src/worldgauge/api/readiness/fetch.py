@@ -3,13 +3,14 @@
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks import find_benchmark
 from worldgauge.core.backbones import Backbone, Weights
 from worldgauge.core.errors import SetupError, Skipped, describe
-from worldgauge.core.hub import Fetchable
+from worldgauge.core.hub import Fetchable, retrying
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,16 @@ class Dataset:
         """Goes on from an earlier attempt. A zip file at the top is unpacked beside itself."""
         from huggingface_hub import snapshot_download
 
+        download = partial(
+            snapshot_download,
+            self.repository,
+            repo_type="dataset",
+            revision=self.revision,
+            ignore_patterns=list(self.ignored),
+            local_dir=folder,
+        )
         try:
-            snapshot_download(
-                self.repository,
-                repo_type="dataset",
-                revision=self.revision,
-                ignore_patterns=list(self.ignored),
-                local_dir=folder,
-            )
+            retrying(download)
             for name in self.files:
                 if name.endswith(".zip") and "/" not in name:
                     with zipfile.ZipFile(folder / name) as archive:

@@ -41,6 +41,7 @@ def serve(
     # A mistake in the set-up should stop the service now, and not fail each submission later.
     benchmark, options = find_benchmark("wbench"), as_options(choices, data)
     setup = Setup(benchmark, select_metrics(benchmark, options), options, Cache(options.cache))
+    setup.check_downloads()
     if setup.judging is not None:
         setup.judging.check()
 
