@@ -2,6 +2,8 @@ import os
 import shutil
 
 import numpy as np
+import pytest
+from support.tiny_benchmark import SPEC
 from support.videos import panning, save
 
 import worldgauge
@@ -62,7 +64,18 @@ def test_a_record_is_not_kept_once_its_video_has_changed(bench):
     bench.evaluate()
     save(bench.videos / "b.mp4", panning(12, seed=9))
     run = bench.evaluate(metrics="contrast")
-    assert [record.case for record in run.by_metric["brightness"]] == ["a", "c", "d"]
+    statuses = [record.status for record in run.by_metric["brightness"]]
+    assert statuses == ["scored", "skipped", "scored", "scored"]
+
+
+@pytest.mark.parametrize("first", [{"cases": "a"}, {"phase": "report"}])
+def test_a_run_that_is_pieced_together_is_not_complete_while_it_has_gaps(bench, first):
+    bench.evaluate(**first)
+    run = bench.evaluate(metrics="contrast")
+    assert len(run.records) == 8 and not run.summary["complete"]
+    board = worldgauge.leaderboard([run], by="brightness", benchmark=SPEC)
+    assert board.tables[0].rows[0].rank is None
+    assert bench.evaluate(metrics="brightness").summary["complete"]
 
 
 def test_a_models_failure_is_cached_and_a_crash_is_not(bench):

@@ -42,7 +42,7 @@ class Skipped(Unscored):
 
 
 class Deferred(Skipped):
-    """Left for another `--phase`. A result that the run folder already holds stays in its place."""
+    """Left for a later command. A result that the run folder already holds stays in its place."""
 
 
 class ModelFailure(Unscored):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from worldgauge.core.errors import Cause, Status, Unscored
+from worldgauge.core.errors import Cause, Deferred, Status, Unscored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +53,18 @@ class Record:
             status=outcome.status,
             cause=outcome.cause,
             reason=str(outcome),
-            details=outcome.details,
+            details={"deferred": True} if isinstance(outcome, Deferred) else outcome.details,
             **identity,
         )
 
     @property
     def slot(self) -> tuple[str, int, str]:
         return self.case, self.repeat, self.metric
+
+    @property
+    def deferred(self) -> bool:
+        """Whether it waits for a later command, such as another `--phase`."""
+        return self.status == "skipped" and "deferred" in self.details
 
     def as_corrected(self) -> "Record":
         if self.corrected is None or (

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from worldgauge.core.errors import InfrastructureFailure, SetupError
+from worldgauge.core.errors import Deferred, InfrastructureFailure, SetupError
 from worldgauge.core.files import write_text
 from worldgauge.core.records import Record
 from worldgauge.engine.phases import Forecast
@@ -94,29 +94,32 @@ def _assemble(
     described = {(case.id, case.repeat): describe_case(case, plan.digests) for case in cases}
     records, setups = _still_true(earlier, info, described)
 
-    deferred = 0
     stopped = InfrastructureFailure("the run stopped before this was scored: run it again")
     for case in plan.cases:
         for metric in plan.metrics:
             slot = (case.id, case.repeat, metric.name)
             fresh = scheduler.records.get(slot)
-            unfinished = fresh is None or slot in scheduler.deferred
+            unfinished = fresh is None or fresh.deferred
             if not unfinished or slot not in records or records[slot].status == "skipped":
                 records[slot] = fresh or make_record(case, metric.name, stopped)
-                deferred += slot in scheduler.deferred
 
-    names = [metric.name for metric in plan.benchmark.metrics]
-    slots = ((case.id, case.repeat, name) for case in cases for name in names)
-    ordered = [records[slot] for slot in slots if slot in records]
-    present = {(record.case, record.repeat) for record in ordered}
-    used = {record.metric for record in ordered}
-    setups = {name: info.metrics.get(name) or setups[name] for name in names if name in used}
+    present, used = {slot[:2] for slot in records}, {slot[2] for slot in records}
+    names = [metric.name for metric in plan.benchmark.metrics if metric.name in used]
+    # A mean over the few cases that an earlier command chose must not pass for one over all.
+    gap = Deferred("not scored on this case yet: run with both this case and this metric")
+    ordered = [
+        records.get((case.id, case.repeat, name)) or make_record(case, name, gap)
+        for case in cases
+        if (case.id, case.repeat) in present
+        for name in names
+    ]
+    setups = {name: info.metrics.get(name) or setups[name] for name in names}
     info = replace(
         info,
         metrics=setups,
         backbones={r: b for s in setups.values() for r, b in s["backbones"].items() if b},
         judge=next((setup["judge"] for setup in setups.values() if setup["judge"]), None),
-        deferred=deferred,
+        deferred=sum(record.deferred for record in ordered),
     )
     kept_cases = [case for slot, case in described.items() if slot in present]
     return Run(info, kept_cases, ordered, summarise(plan.benchmark, info, ordered), out)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from worldgauge.core.content import Content
+from worldgauge.core.errors import SetupError
 from worldgauge.stats.aggregation import Aggregation, Mean
 from worldgauge.video.source import Video
 
@@ -101,6 +102,13 @@ class Metric(Generic[CaseT]):
 
     default: bool = True
     """False for a metric that runs only when it is named."""
+
+    async def score(self, case: CaseT, setup: "Setup") -> Score:
+        pending: object = self.measure(case, setup)
+        score = await pending if isinstance(pending, Awaitable) else None
+        if not isinstance(score, Score):
+            raise SetupError(f"The metric {self.name} must be an `async def` that returns a Score.")
+        return score
 
     def aggregation_under(self, rules: str) -> Aggregation:
         if rules == "corrected" and self.corrected_aggregation is not None:

@@ -16,7 +16,7 @@ from worldgauge.engine.setup import Setup
 async def measure_repeatedly(metric: Metric[Any], case: Case, setup: Setup) -> Score:
     """Numbers are averaged and labels voted on. Every pass is kept, to measure judge noise."""
     passes = range(setup.options.judge.repeats)
-    outcomes = await settle(metric.measure(case, setup.judge_pass(index)) for index in passes)
+    outcomes = await settle(metric.score(case, setup.judge_pass(index)) for index in passes)
     scores = [outcome for outcome in outcomes if isinstance(outcome, Score)]
     for outcome in outcomes:
         if isinstance(outcome, InfrastructureFailure):

@@ -47,7 +47,7 @@ class RunInfo:
     device: str | None = None
     imported_from: str | None = None
     deferred: int = 0
-    """How many records wait for another `--phase`."""
+    """How many records wait for a later command, such as another `--phase`."""
 
     seconds: Mapping[str, float] = field(default_factory=dict)
     """Where the latest command's time went. Stages overlap, so their sum may exceed `total`."""

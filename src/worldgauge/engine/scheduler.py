@@ -70,7 +70,6 @@ class Scheduler:
         self._open: set[_OpenCase] = set()
 
         self.records: dict[tuple[str, int, str], Record] = {}
-        self.deferred: set[tuple[str, int, str]] = set()
         self.seconds: Counter[str] = Counter()
         self.devices: set[str] = set()
 
@@ -123,8 +122,6 @@ class Scheduler:
                 scoring.step(state.values.value)
             if scoring.record is not None:
                 self.records[scoring.record.slot] = scoring.record
-                if scoring.deferred:
-                    self.deferred.add(scoring.record.slot)
         state.scorings = [scoring for scoring in state.scorings if scoring.record is None]
         if not state.scorings:
             self._open.discard(state)

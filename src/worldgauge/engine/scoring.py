@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from worldgauge.core.errors import Deferred, InfrastructureFailure, Unscored
+from worldgauge.core.errors import InfrastructureFailure, Unscored
 from worldgauge.core.files import to_json
 from worldgauge.core.records import Record
 from worldgauge.core.signals import Lookup, Signal
@@ -20,12 +20,11 @@ class Scoring:
         self.waiting: tuple[Signal[Any], ...] = ()
         self.calls: dict[str, None] = {}
         self.record: Record | None = None
-        self.deferred = False
         self._case, self._corrected = case, setup.corrected
         if self.judged and setup.judging is not None and setup.options.judge.repeats > 1:
             self._steps: Any = measure_repeatedly(metric, case, setup).__await__()
         else:
-            self._steps = metric.measure(case, setup).__await__()
+            self._steps = metric.score(case, setup).__await__()
         self.step(None)
 
     def step(self, lookup: Lookup | None) -> None:
@@ -38,7 +37,6 @@ class Scoring:
             outcome = stop.value
         except Exception as error:
             outcome = as_outcome(error)
-        self.deferred = isinstance(outcome, Deferred)
         self.record = make_record(
             self._case, self.metric.name, outcome, corrected=self._corrected, calls=(*self.calls,)
         )
@@ -60,11 +58,11 @@ def make_record(
         "metric": metric,
         "calls": calls,
     }
-    if isinstance(outcome, Unscored):
-        record = Record.unscored(outcome, **identity)
-    else:
-        record = _scored(outcome, corrected, identity)
     try:
+        if isinstance(outcome, Unscored):
+            record = Record.unscored(outcome, **identity)
+        else:
+            record = _scored(outcome, corrected, identity)
         if record.status == "scored" and record.value is None and not record.components:
             raise ValueError("it has no value")
         return Record.from_json(json.loads(to_json(record.to_json())))
