@@ -47,6 +47,11 @@ def test_a_checkpoint_that_collapses_on_its_hard_cases_does_not_win():
     assert compare(sound, run_of("b", {LOOK: ["model", *BASE[1:]]})).regressions == [LOOK]
 
 
+def test_one_collapse_in_the_baseline_hides_no_regression():
+    baseline = run_of("a", {LOOK: ["model", *BASE[1:]]})
+    assert compare(baseline, run_of("b", {LOOK: BASE - 0.3})).regressions == [LOOK]
+
+
 @pytest.mark.parametrize("unreadable", [1, 6])
 def test_scenes_that_fall_to_pawbenchs_gate_are_a_regression(unreadable):
     name = "calibration_tvd_percent"
@@ -69,7 +74,8 @@ def test_scenes_that_fall_to_pawbenchs_gate_are_a_regression(unreadable):
     fair = grid("b", lambda scene, repeat: None if scene < unreadable else "ab"[repeat % 2])
     comparison = compare(biased, fair)
     assert comparison.regressions == [name]
-    assert all(found.verdict == "none" for found in comparison.metrics.values())
+    both_ways = *comparison.metrics.values(), *compare(fair, biased).metrics.values()
+    assert all(found.verdict == "none" for found in both_ways)
 
 
 def test_an_outage_is_no_regression_and_its_cases_are_shown():

@@ -104,6 +104,7 @@ def _print_metrics(comparison: Comparison, console: Console) -> None:
         )
     console.print(table)
     tested = counted(len(comparison.metrics), "metric")
+    say(console, "Values follow the corrected rules, with collapses at the worst score.", "dim")
     say(console, f"Verdicts allow for testing {tested}; intervals are for each alone.", "dim")
 
 

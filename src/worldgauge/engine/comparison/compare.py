@@ -93,6 +93,7 @@ def compare_runs(
     result = Comparison(*labels, a.info.benchmark)
     same_videos = have_same_videos(a, b)
     tests: dict[str, PairedTest] = {}
+    barred: dict[str, set[Verdict]] = {}
     for metric in metrics:
         name = metric.name
         measured = [_is_measured(run, name) for run in (a, b)]
@@ -109,6 +110,7 @@ def compare_runs(
             result.refused[name] = "; ".join(unlike.values())
         elif found := _compare_metric(metric, pairing, b):
             result.metrics[name], tests[name] = found
+            barred[name] = _barred_from_winning(pairing)
         else:
             result.refused[name] = "no case was scored by both runs"
             if pairing.b.model_failures > pairing.a.model_failures:
@@ -116,9 +118,10 @@ def compare_runs(
 
     adjusted = holm([test.p_value for test in tests.values()])
     for (name, test), p_value in zip(tests.items(), adjusted, strict=True):
-        result.metrics[name] = _decided(
-            result.metrics[name], test, min(1.0, p_value * comparisons), len(tests) * comparisons
-        )
+        p_value, count = min(1.0, p_value * comparisons), len(tests) * comparisons
+        result.metrics[name] = _decided(result.metrics[name], test, p_value, count, barred[name])
+    if own := [name for name, found in result.metrics.items() if found.values == "published"]:
+        result.notes.append(f"For want of corrected values, published ones: {', '.join(own)}.")
     for key in sorted({*a.info.settings, *b.info.settings}):
         if (one := a.info.settings.get(key)) != (other := b.info.settings.get(key)):
             result.notes.append(f"The setting {key} differs: {one} and {other}.")
@@ -168,17 +171,22 @@ def _moved_most(pairing: Pairing) -> list[dict[str, Any]]:
     return sorted(moves, key=lambda move: -abs(move["difference"]))[:_MOVERS]
 
 
+def _barred_from_winning(pairing: Pairing) -> set[Verdict]:
+    """More collapses make b a regression. They cost a its win only where they left its mean."""
+    bars: dict[Verdict, bool] = {
+        "a": pairing.a.left_out > pairing.b.left_out,
+        "b": pairing.b.model_failures > pairing.a.model_failures
+        or pairing.b.left_out > pairing.a.left_out,
+    }
+    return {side for side, is_barred in bars.items() if is_barred}
+
+
 def _decided(
-    found: MetricComparison, test: PairedTest, p_value: float, tests: int
+    found: MetricComparison, test: PairedTest, p_value: float, tests: int, barred: set[Verdict]
 ) -> MetricComparison:
     if p_value > ALPHA:
         needed = test.groups_needed(ALPHA / tests)
         more = None if needed is None else max(1, needed - test.groups)
         return replace(found, p_adjusted=p_value, more_cases_needed=more)
-    b_leads = (found.difference > 0) == found.higher_is_better
-    winner_failures, loser_failures = found.model_failures[:: -1 if b_leads else 1]
-    verdict: Verdict = "b" if b_leads else "a"
-    # Where a benchmark leaves collapsed groups out of its mean, they must not buy a win.
-    if winner_failures > loser_failures:
-        verdict = "none"
-    return replace(found, p_adjusted=p_value, verdict=verdict)
+    leader: Verdict = "b" if (found.difference > 0) == found.higher_is_better else "a"
+    return replace(found, p_adjusted=p_value, verdict="none" if leader in barred else leader)

@@ -23,6 +23,8 @@ class Side:
     """Cases that only this run scored."""
 
     model_failures: int = 0
+    left_out: int = 0
+    """Those of them whose group has no value, so that they do not weigh on the aggregate."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ def pair(metric: Metric[Any], a: Sequence[Record], b: Sequence[Record], rules: s
         for own, side in enumerate((pairing.a, pairing.b)):
             other = 1 - own
             if counts[other] or gated[other]:
-                side.model_failures += collapsed[own][name] or gated[own]
+                failures = collapsed[own][name] or gated[own]
+                side.model_failures += failures
+                side.left_out += 0 if counts[own] else failures
             if all(counts):
                 side.groups[name] = members[own]
             if not gated[own]:
