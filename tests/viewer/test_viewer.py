@@ -116,6 +116,16 @@ def test_an_export_plays_wherever_it_is_moved(page, runs, cli, tmp_path):
     assert cli("view", *runs, "--export", moved).status == 2
 
 
+def test_a_video_that_was_replaced_is_not_shown_as_the_one_that_was_scored(tmp_path):
+    video = save(tmp_path / "clip.mp4", panning(4))
+    run = worldgauge.evaluate_videos(video, tmp_path / "run", metrics="temporal_flickering")
+    save(video, panning(4, seed=1))
+    worldgauge.export_viewer([run], tmp_path / "site")
+    assert not list((tmp_path / "site").rglob("*.mp4"))
+    with worldgauge.view([run]) as url, pytest.raises(urllib.error.HTTPError, match="404"):
+        urllib.request.urlopen(f"{url}media/0")
+
+
 @pytest.mark.parametrize(
     ("route", "headers", "status"),
     [("run.json", {}, 404), ("media/../run.json", {}, 404), ("", {"Host": "other.example"}, 403)],

@@ -40,6 +40,9 @@ def playable(video: VideoEntry, preview: Path) -> Path:
     source = Video(Path(video["path"]))
     if preview.is_file():
         return preview
+    # A later checkpoint may have written its own video to the same place.
+    if source.digest() != video["digest"]:
+        raise InputFailure(f"{source.path} has changed since it was scored")
     if browsers_can_play(source):
         return source.path
     write_preview(source, preview)

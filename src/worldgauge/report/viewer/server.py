@@ -4,7 +4,7 @@ import mimetypes
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -36,6 +36,7 @@ class ViewerServer(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}/"
 
     def video(self, run: Run, video: VideoEntry) -> str | None:
+        @cache
         def find() -> Path:
             # In the run folder a preview serves report.html too, but that may be read-only.
             with suppress(OSError):

@@ -22,11 +22,11 @@ function player(shown, turns, onMove) {
 
   const figures = shown.map(({ video, run }) => {
     const caption = h("figcaption", {}, severalRuns && [runName(run), " · "], video.file);
-    if (!video.url) return h("figure", {}, h("p", { class: "failed" }, "The video is missing or broken."), caption);
+    if (!video.url) return h("figure", {}, h("p", { class: "failed" }, "The video is missing, broken or changed."), caption);
     const node = h("video", { src: video.url, playsinline: true, preload: "auto", onclick: () => toggle() });
     node.muted = true;
     node.addEventListener("error", () =>
-      node.replaceWith(h("p", { class: "warn" }, "This video has moved, or this browser cannot play it. `worldgauge view` makes a copy that plays.")),
+      node.replaceWith(h("p", { class: "warn" }, "This video has moved or changed, or this browser cannot play it. `worldgauge view` makes a copy that browsers play.")),
     );
     screens.push({ node, video });
     return h("figure", {}, node, caption);
