@@ -144,6 +144,17 @@ def test_a_folder_of_images_plays_in_numeric_order(tmp_path):
     assert [frame_number(frame) for frame in videos["clip"].frames()] == list(range(12))
 
 
+@pytest.mark.parametrize(
+    ("names", "width", "cause"),
+    [(["rgb_0.png", "depth_0.png"], 8, "same number"), (["0.png"], 9000, "over the limit")],
+)
+def test_a_folder_that_is_not_one_video_is_refused(tmp_path, names, width, cause):
+    for name in names:
+        Image.new("RGB", (width, 8)).save(tmp_path / name)
+    with pytest.raises(InputFailure, match=cause):
+        list(Video(tmp_path).frames())
+
+
 def test_two_videos_of_one_name_are_not_chosen_between(tmp_path):
     save(tmp_path / "a.mp4", numbered(2))
     save(tmp_path / "a.mkv", numbered(2))

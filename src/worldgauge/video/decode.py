@@ -15,11 +15,9 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from worldgauge.core.arrays import Frame
 from worldgauge.core.errors import InputFailure
 from worldgauge.core.threads import thread_budget
-from worldgauge.video.source import DEFAULT_RATE, Reading, VideoInfo
+from worldgauge.video.source import DEFAULT_RATE, Reading, VideoInfo, check_limits
 from worldgauge.video.truncation import is_truncated
 
-MAX_SIDE = 8192
-MAX_FRAMES = 500_000
 MAX_BYTES = 32 * 2**30
 
 # Only plain containers: a playlist that is named like a video could open other files or hosts.
@@ -83,17 +81,13 @@ def _count_packets(path: Path) -> tuple[int, Fraction]:
     """The likely frame count, and the rate. Reading packets costs little beside decoding them."""
     with _open(path) as container:
         stream = container.streams.video[0]
-        if max(stream.width, stream.height) > MAX_SIDE:
-            raise InputFailure(
-                f"{path} is {stream.width}x{stream.height}, over the limit of {MAX_SIDE} a side"
-            )
+        size = stream.width, stream.height
         count, first, last = 0, float("inf"), float("-inf")
         for packet in container.demux(stream):
             if packet.size == 0 or packet.is_discard:
                 continue
             count += 1
-            if count > MAX_FRAMES:
-                raise InputFailure(f"{path} is over the limit of {MAX_FRAMES} frames")
+            check_limits(path, size, count)
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 first, last = min(first, stamp), max(last, stamp)
         stated = stream.average_rate or stream.guessed_rate

@@ -1,6 +1,7 @@
 """Videos: files, folders of numbered images, and arrays in memory."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".mov", ".mkv", ".webm", ".avi", ".gif", ".m4v", ".flv", ".wmv"}
 )
 DEFAULT_RATE = Fraction(24)
+MAX_SIDE = 8192
+MAX_FRAMES = 500_000
 
 
 @storable
@@ -83,7 +86,9 @@ class Video(Content):
         files = numbered_images(self.path)
         if not files:
             raise InputFailure(f"{self.path} holds no numbered images")
+        _check_one_sequence(files)
         height, width = read_image(files[0]).shape[:2]
+        check_limits(self.path, (width, height), len(files))
 
         def read(file: Path) -> Frame:
             frame = read_image(file)
@@ -108,8 +113,8 @@ class ArrayVideo(Video):
     @classmethod
     def of(cls, frames: Any, fps: float, name: str = "frames") -> "ArrayVideo":
         """From an array, tensor or list of images: channels last or second, uint8 or 0-1 floats."""
-        if not fps > 0:
-            raise SetupError(f"fps must be above 0, not {fps}.")
+        if not 0.01 <= fps <= 10_000:
+            raise SetupError(f"fps must be from 0.01 to 10,000, not {fps}.")
         return cls(Path(name), as_frames(frames), fps)
 
     def digest(self, hash_file: HashFile = hash_file) -> str:
@@ -161,6 +166,22 @@ def _as_array(value: Any) -> Any:
     if isinstance(value, Sequence) and len(value) and not isinstance(value[0], int | float | list):
         return np.stack([_as_array(frame) for frame in value])
     return np.asarray(value)
+
+
+def check_limits(path: Path, size: tuple[int, int], frames: int) -> None:
+    if max(size) > MAX_SIDE:
+        raise InputFailure(f"{path} is {size[0]}x{size[1]}, over the limit of {MAX_SIDE} a side")
+    if frames > MAX_FRAMES:
+        raise InputFailure(f"{path} is over the limit of {MAX_FRAMES} frames")
+
+
+def _check_one_sequence(files: Sequence[Path]) -> None:
+    """Depth maps or masks that lie among the frames would be played as more of the video."""
+    numbered: dict[tuple[int, ...], Path] = {}
+    for file in files:
+        other = numbered.setdefault(tuple(map(int, re.findall(r"\d+", file.stem))), file)
+        if other != file:
+            raise InputFailure(f"{other} and {file.name} have the same number: keep one sequence")
 
 
 def numbered_images(folder: Path) -> list[Path]:
