@@ -41,6 +41,14 @@ def test_it_can_be_compared_ranked_and_viewed(name, page, tmp_path):
     page.get_by_role("heading", name="Scores", exact=True).wait_for()
 
 
+@pytest.mark.parametrize(("name", "text"), [("summary.json", "{}"), ("cases.jsonl", "")])
+def test_a_folder_whose_files_disagree_is_refused(tmp_path, cli, name, text):
+    folder = shutil.copytree(STORED / "wbench", tmp_path / "run")
+    (folder / name).write_text(text)
+    ended = cli("leaderboard", folder)
+    assert ended.status == 2 and str(folder) in ended.err
+
+
 def test_a_later_format_is_neither_misread_nor_overwritten(tmp_path, cli):
     folder = shutil.copytree(STORED / "wbench", tmp_path / "run")
     info = json.loads((folder / "run.json").read_text())

@@ -4,6 +4,7 @@ Exit status: 0 nothing failed, 1 some records failed, 2 wrong usage or set-up, 1
 """
 
 import importlib
+import io
 import logging
 import os
 import signal
@@ -86,6 +87,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     # A job scheduler's SIGTERM should save finished work just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         print("\nInterrupted. Run the same command again to go on.", file=sys.stderr)

@@ -46,7 +46,7 @@ def load_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise SetupError(f"Importing {path} failed with {describe(error)}") from error
     LOADED_FILES.append(path)

@@ -36,15 +36,28 @@ def load_run(folder: Path) -> Run:
                 f"{folder} has format {info['format']}. Upgrade worldgauge to open it."
             )
         records = [Record.from_json(line) for line in read_jsonl(folder / "records.jsonl")]
-        return Run(
+        run = Run(
             from_known_keys(RunInfo, info),
             _read_cases(folder, records),
             records,
             read_json(folder / "summary.json"),
             folder,
         )
+        _check_files_agree(run)
+        return run
     except (KeyError, TypeError, AttributeError) as error:
         raise SetupError(f"{folder} is not a sound run folder ({describe(error)}).") from None
+
+
+def _check_files_agree(run: Run) -> None:
+    cases = {(case.id, case.repeat) for case in run.cases}
+    metrics = run.summary["metrics"]
+    for record in run.records:
+        if (record.case, record.repeat) not in cases or record.metric not in metrics:
+            raise SetupError(
+                f"{run.folder} has a record of {record.metric} for {record.case}, which its "
+                "cases.jsonl or summary.json lacks. Run its command again."
+            )
 
 
 def _read_cases(folder: Path, records: list[Record]) -> list[CaseInfo]:

@@ -40,7 +40,7 @@ class ProcessWorker:
             hung.set()
             _kill(process)
 
-        timer = threading.Timer(self._timeout, give_up)
+        timer = threading.Timer(min(self._timeout, threading.TIMEOUT_MAX), give_up)
         timer.daemon = True
         timer.start()
         try:
