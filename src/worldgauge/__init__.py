@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from worldgauge.api.viewing import export_viewer as export_viewer
     from worldgauge.api.viewing import view as view
     from worldgauge.core.backbones import Backbone as Backbone
+    from worldgauge.core.errors import InfrastructureFailure as InfrastructureFailure
     from worldgauge.core.errors import InputFailure as InputFailure
     from worldgauge.core.errors import ModelFailure as ModelFailure
     from worldgauge.core.errors import NotApplicable as NotApplicable
@@ -36,7 +37,12 @@ if TYPE_CHECKING:
     from worldgauge.core.errors import Skipped as Skipped
     from worldgauge.core.errors import WorldgaugeError as WorldgaugeError
     from worldgauge.core.records import Record as Record
+    from worldgauge.core.signals import both as both
+    from worldgauge.core.signals import gather as gather
+    from worldgauge.core.signals import settle as settle
     from worldgauge.engine.benchmark import Benchmark as Benchmark
+    from worldgauge.engine.benchmark import Role as Role
+    from worldgauge.engine.comparison.compare import Comparison as Comparison
     from worldgauge.engine.metric import Case as Case
     from worldgauge.engine.metric import Metric as Metric
     from worldgauge.engine.metric import Score as Score
@@ -68,9 +74,12 @@ _EXPORTS = {
         "Skipped",
         "ModelFailure",
         "InputFailure",
+        "InfrastructureFailure",
     ),
     "core.records": ("Record",),
-    "engine.benchmark": ("Benchmark",),
+    "core.signals": ("gather", "both", "settle"),
+    "engine.benchmark": ("Benchmark", "Role"),
+    "engine.comparison.compare": ("Comparison",),
     "engine.metric": ("Case", "Metric", "Score"),
     "engine.options": ("Options",),
     "engine.run": ("Run",),

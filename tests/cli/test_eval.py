@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.videos import panning, save
@@ -154,3 +156,28 @@ def test_listings(cli, what, expected):
 
 def test_every_public_name_imports():
     assert all(getattr(worldgauge, name) for name in worldgauge.__all__)
+
+
+def test_the_public_names_are_those_that_are_documented():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", page, re.MULTILINE))
+    assert sorted(re.findall(r"`(\w+)", first_cells)) == worldgauge.__all__
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("raise SystemExit(0)", "SystemExit"),
+        ("async def measure(case, setup): return 0.5", "returns a Score"),
+        ("def measure(case, setup): return Score(0.5)", "async def"),
+    ],
+)
+def test_a_miswritten_benchmark_is_told_in_a_line(cli, tmp_path, code, cause):
+    (tmp_path / "own.py").write_text(
+        f"from worldgauge import Benchmark, Case, Metric, Score\n{code}\n"
+        "class Own(Benchmark):\n"
+        "    name, title, metrics = 'own', 'Own', [Metric('m', measure, '')]\n"
+        "    def load(self, options): return [Case(id='1')]\n"
+    )
+    ended = cli("eval", f"{tmp_path}/own.py:Own", "--out", tmp_path / "run")
+    assert ended.status == 2 and cause in ended.err
