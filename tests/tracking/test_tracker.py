@@ -70,6 +70,29 @@ def test_standing_still_while_something_passes():
     assert whole.rotation_degrees < 0.5
 
 
+def sliding_past_a_still_view(top, still_rows):
+    """A strip under half the picture's width slides left. Below `still_rows` all else is blank."""
+    frames = np.full((25, 180, 320, 3), 128, np.uint8)
+    frames[:, :still_rows] = texture(320, 180)[:still_rows]
+    for index, frame in enumerate(frames):
+        frame[top : top + 50, 60 - index : 210 - index] = texture(150, 50)
+    return frames
+
+
+def test_travel_shows_in_a_short_skyline_under_a_detailed_sky():
+    path = tracked(sliding_past_a_still_view(top=130, still_rows=120))
+
+    (whole,) = turns(path.cam_c2w, 1)
+    assert whole.positions[-1, 0] > np.cos(np.radians(5)) * whole.length > 0
+    assert whole.rotation_degrees < 0.5
+
+
+@pytest.mark.parametrize("top", [130, 60], ids=["at the bottom", "in the middle"])
+def test_the_same_strip_with_still_scenery_at_its_level_is_something_passing(top):
+    (whole,) = turns(tracked(sliding_past_a_still_view(top, still_rows=180)).cam_c2w, 1)
+    assert whole.length == 0
+
+
 def with_overlay_and_subject(frames):
     for index, frame in enumerate(frames):
         cv2.putText(frame, "PREVIEW 0.3 HP 100", (10, 25), 0, 0.7, (255, 255, 255), 2)

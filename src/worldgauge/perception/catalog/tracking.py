@@ -8,7 +8,7 @@ FEATURE_TRACKER: Backbone[CameraTracker] = Backbone(
     kind="CameraTracker",
     loader="worldgauge.perception.tracking.tracker:load",
     summary="Camera poses from feature tracks and bundle adjustment, with no weights.",
-    version=7,
+    version=8,
 )
 
 STEREO_DEPTH: Backbone[DepthEstimator] = Backbone(

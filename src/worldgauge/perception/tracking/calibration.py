@@ -135,7 +135,7 @@ def _sign_of_travel(pair: Pair, lens: Lens) -> float:
     rotation, errors = fit_turn(pair, lens)
     misfit, flow = float(np.median(errors)), pair.flow()
     rest = pair.unexplained(errors) & ~pair.pinned(rotation, lens)
-    if misfit > min(0.15 + 0.04 * flow, 2.0) or _shows_parallax(pair[rest], rotation, lens):
+    if misfit > min(0.15 + 0.04 * flow, 2.0) or _shows_parallax(pair, rest, rotation, lens):
         return np.inf
     if misfit < 0.15 + 0.005 * flow:
         return 0.0
@@ -152,11 +152,11 @@ def _epipolar_misfit(pair: Pair, trusted: Mask) -> float:
     return float(np.median(distances / (np.hypot(lines[:, 0], lines[:, 1]) + 1e-12)))
 
 
-def _shows_parallax(pair: Pair, rotation: Floats, lens: Lens) -> bool:
-    """Whether tracks right across the picture flow from one point, as near ground does."""
-    if len(pair.before) < MIN_TRACKS:
+def _shows_parallax(pair: Pair, rest: Mask, rotation: Floats, lens: Lens) -> bool:
+    """Whether the `rest`, which a turn does not explain, flow from one point as scenery does."""
+    if rest.sum() < MIN_TRACKS:
         return False
-    before, after = lens.rays(pair.before), lens.rays(pair.after) @ rotation.T
+    before, after = lens.rays(pair.before[rest]), lens.rays(pair.after[rest]) @ rotation.T
     heading = fit_heading(before, after)
     normals, expected = np.cross(after, before), np.cross(after, heading)
     lengths = np.linalg.norm(normals, axis=1) * np.linalg.norm(expected, axis=1)
@@ -164,5 +164,15 @@ def _shows_parallax(pair: Pair, rotation: Floats, lens: Lens) -> bool:
     agree = cosines * np.sign(np.median(cosines)) > 0.97
     if agree.sum() < max(MIN_TRACKS, 0.5 * len(agree)):
         return False
-    left, right = np.sort(pair.before[agree, 0])[[3, -4]]
-    return bool(right - left > lens.radius)
+    return _lies_like_ground(pair.before[rest][agree], pair.before[~rest], lens)
+
+
+def _lies_like_ground(flowing: Floats, others: Floats, lens: Lens) -> bool:
+    """Geometry cannot tell travel under a far sky from a thing that passes, but layout can.
+
+    Ground runs right across the picture. A skyline may not, but it has only sky above it and
+    next to nothing at rest beside or below it, where a passing thing has the scene.
+    """
+    (left, top), (right, _) = np.sort(flowing, axis=0)[[3, -4]]
+    skyline = np.sum(others[:, 1] > top) < 0.25 * len(flowing)
+    return bool(right - left > (0.5 if skyline else 1.0) * lens.radius)
