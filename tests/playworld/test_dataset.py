@@ -46,6 +46,15 @@ def test_unknown_keys_of_a_question_reach_the_judge(tmp_path):
     assert read_cases(tmp_path)[0].task.questions == [question | {"weight": 1}]
 
 
+def test_questions_as_a_spreadsheet_exports_them_give_the_same_rubric(tmp_path):
+    questions = [
+        {"category": "Task specific"},
+        {"category": "Identity_ID", "scoring_notes": float("nan")},
+    ]
+    (case,) = read_cases(write_tasks(tmp_path, {"gc/GC001": {"questions": questions}}))
+    assert case.task.questions == [{"category": "identity_id", "weight": 1, "scoring_notes": None}]
+
+
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [

@@ -21,6 +21,8 @@ from worldgauge.core.files import (
     validate,
     visible_entries,
 )
+from worldgauge.core.names import folded
+from worldgauge.core.reading import without_nans
 
 INSIGHT_IDS = frozenset(
     f"OE{number:03d}"
@@ -41,7 +43,7 @@ class _Question(BaseModel):
 
     model_config = ConfigDict(extra="allow", allow_inf_nan=False, defer_build=True)
 
-    category: Annotated[Text, Field(min_length=1)]
+    category: Annotated[Keyword, Field(min_length=1)]
     weight: float | None = 1.0
     applicable: bool | None = True
 
@@ -84,7 +86,7 @@ def read_cases(data: Path) -> list[PlayWorldCase]:
     for path, entries in _task_files(data):
         for number, entry in enumerate(entries, start=1):
             task = read_task(entry, path, number)
-            if (name := task.id.casefold()) in sources:
+            if (name := folded(task.id)) in sources:
                 raise SetupError(f"{sources[name]} and {path} both hold task {task.id}. Keep one.")
             sources[name] = path
             cases.append(_case(task, _image(task, path, data)))
@@ -131,11 +133,11 @@ def read_task(content: Any, path: Path, number: int = 1) -> Task:
         third_person=entry.perspective.startswith("third"),
         action=entry.action,
         steps=[step.strip() for step in steps if step.strip()],
-        questions=questions or default_questions(dimension),
+        questions=without_nans(questions) or default_questions(dimension),
         default_rubric=not questions,
-        visibility=entry.case_visibility_requirements,
-        case_policy=entry.case_specific_evaluation_policy,
-        general_policy=entry.non_task_specific_evaluation_policy,
+        visibility=without_nans(entry.case_visibility_requirements),
+        case_policy=without_nans(entry.case_specific_evaluation_policy),
+        general_policy=without_nans(entry.non_task_specific_evaluation_policy),
     )
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from worldgauge.benchmarks.playworld.scoring import number
-from worldgauge.core.errors import InputFailure, SetupError
-from worldgauge.core.files import read_json
+from worldgauge.core.errors import InputFailure
+from worldgauge.core.reading import failing_alone, read_object
 from worldgauge.worlds.player.steps import BadStep, parse_key, parse_step
 
 _SANA_CHUNK_SECONDS = 2.0
@@ -22,16 +22,13 @@ class Executed:
 
 
 def read_executed(path: Path) -> list[Executed]:
+    with failing_alone():
+        log = read_object(path)
     try:
-        log = read_json(path)
-        if not isinstance(log, dict):
-            raise InputFailure(f"{path} holds no JSON object")
         if "executed_actions" in log:
             return [_executed(entry) for entry in log["executed_actions"] or ()]
         words = [word for word in log.get("actions") or () if word not in ("END", "STOP")]
         return [Executed(parse_step(word).keys, _SANA_CHUNK_SECONDS) for word in words]
-    except SetupError as error:
-        raise InputFailure(str(error)) from None
     except (BadStep, TypeError, AttributeError, KeyError) as error:
         raise InputFailure(f"{path} has an action that cannot be read: {error}") from None
 

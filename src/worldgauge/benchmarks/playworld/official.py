@@ -1,6 +1,5 @@
 """PlayWorld's own files: `<id>_score.json`, `<id>_gate.json` and the rest, written and read."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +11,14 @@ from worldgauge.benchmarks.playworld.aggregation import FailCountsOne
 from worldgauge.benchmarks.playworld.context import gate_context, score_context
 from worldgauge.benchmarks.playworld.task import DIMENSIONS, PlayWorldCase, Task
 from worldgauge.core.errors import SetupError, Unscored
-from worldgauge.core.files import read_json, visible_entries
+from worldgauge.core.files import read_json
+from worldgauge.core.names import entries_by_name, folded, warn_of_strays
+from worldgauge.core.reading import read_object
 from worldgauge.core.records import Record
 from worldgauge.engine.benchmark import Imported
 from worldgauge.engine.metric import Score
 from worldgauge.engine.run import Run, RunInfo, from_known_keys
 from worldgauge.engine.scoring import make_record
-
-log = logging.getLogger("worldgauge")
 
 _ROW_FILE = "aggregate.json"
 _SELECTION_FILE = "tasks.json"
@@ -91,10 +90,9 @@ def read_official(
         raise SetupError(
             f"{folder} holds no <id>_score.json files. Point at one model's evaluation folder."
         )
-    if strays := sorted(files.keys() - {case.id.casefold() for case in dataset}):
-        log.warning("%d results belong to no task and are left out: %s.", len(strays), strays[:5])
+    warn_of_strays(sorted(files.keys() - {folded(case.id) for case in dataset}), "results")
     cases = [case for case in split if not isinstance(selection, list) or case.id in selection]
-    records = [_record(case, files.get(case.id.casefold(), {}), folder) for case in cases]
+    records = [_record(case, files.get(folded(case.id), {}), folder) for case in cases]
     earlier = _optional(folder / _ROW_FILE)
     return Imported(cases, records, earlier.get("model") if isinstance(earlier, dict) else None)
 
@@ -105,8 +103,7 @@ def _optional(path: Path) -> Any:
 
 def _files_by_task(folder: Path) -> dict[str, dict[str, Path]]:
     files: dict[str, dict[str, Path]] = {}
-    for path in visible_entries(folder):
-        name = path.name.casefold()
+    for name, path in entries_by_name(folder).items():
         for kind in _KINDS:
             if name.endswith(suffix := f"_{kind}.json"):
                 files.setdefault(name.removesuffix(suffix), {})[kind] = path
@@ -118,7 +115,7 @@ def _record(case: PlayWorldCase, files: Mapping[str, Path], folder: Path) -> Rec
     passes = None
     for kind in ("gate", "score"):
         if kind in files:
-            content = _read_result(files[kind])
+            content = read_object(files[kind])
             noted = ("sampling", "gemini_model", "evidence_transport")
             details |= {key: content[key] for key in noted if key in content}
             details[_REPLY_KEYS[kind]], passes = (
@@ -135,22 +132,6 @@ def _record(case: PlayWorldCase, files: Mapping[str, Path], folder: Path) -> Rec
     if passes and isinstance(outcome, Score):
         outcome = _mean_of_passes(outcome, passes, files["score"])
     return make_record(case, case.task.dimension, outcome)
-
-
-def _read_result(path: Path) -> dict[str, Any]:
-    content = read_json(path)
-    if not isinstance(content, dict):
-        raise SetupError(f"{path} holds no JSON object. Mend or remove it.")
-    # The reference writes NaN as it comes, which a record cannot hold.
-    return dict(_finite(content))
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return str(value) if isinstance(value, float) and scoring.number(value) is None else value
 
 
 def _reply_in(content: Mapping[str, Any], path: Path) -> Mapping[str, Any]:

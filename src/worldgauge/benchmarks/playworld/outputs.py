@@ -1,6 +1,5 @@
 """Finding each task's video and log among a player's outputs."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,8 @@ from worldgauge.benchmarks.playworld.task import PlayWorldCase
 from worldgauge.core.content import Content
 from worldgauge.core.errors import SetupError
 from worldgauge.core.files import visible_entries
+from worldgauge.core.names import entries_by_name, folded, warn_of_strays
 from worldgauge.video.source import VIDEO_SUFFIXES, Video
-
-log = logging.getLogger("worldgauge")
 
 RESULT_FILE = "result.json"
 PAGE_RECORDING = "recording"
@@ -23,7 +21,7 @@ def video_file(task_id: str) -> str:
 
 def with_videos(cases: Sequence[PlayWorldCase], folder: Path) -> list[PlayWorldCase]:
     """`folder` is one model's: it has a folder for each task, or the videos themselves."""
-    entries = {entry.name.casefold(): entry for entry in visible_entries(folder)}
+    entries = entries_by_name(folder)
     loose = _videos_by_stem(entries)
     found = [_with_video(case, folder, entries, loose) for case in cases]
     if not any(case.video.path.exists() or case.log for case in found):
@@ -32,17 +30,18 @@ def with_videos(cases: Sequence[PlayWorldCase], folder: Path) -> list[PlayWorldC
             f"{cases[0].id}/{video_file(cases[0].id)}. Point --videos at one model's outputs."
         )
     used = {path for case in found for path in (case.video.path, case.video.path.parent)}
-    if strays := [e.name for e in entries.values() if e not in used and _holds_video(e)]:
-        log.warning("%d videos match no task and are left out, such as %s.", len(strays), strays[0])
+    warn_of_strays(
+        [e.name for e in entries.values() if e not in used and _holds_video(e)], "videos"
+    )
     return found
 
 
 def _with_video(
     case: PlayWorldCase, folder: Path, entries: dict[str, Path], loose: dict[str, Path]
 ) -> PlayWorldCase:
-    name = case.id.casefold()
+    name = folded(case.id)
     home = entries.get(name, folder / case.id)
-    own = {entry.name.casefold(): entry for entry in visible_entries(home)} if home.is_dir() else {}
+    own = entries_by_name(home)
     videos = _videos_by_stem(own)
     # What the world itself made comes before a recording of its page.
     choices = [videos.get(stem) for stem in (f"{name}_native", "native", name)]
@@ -59,7 +58,7 @@ def _with_video(
 
 
 def _videos_by_stem(entries: dict[str, Path]) -> dict[str, Path]:
-    return {p.stem.casefold(): p for p in entries.values() if p.suffix.lower() in VIDEO_SUFFIXES}
+    return {folded(p.stem): p for p in entries.values() if p.suffix.lower() in VIDEO_SUFFIXES}
 
 
 def _holds_video(entry: Path) -> bool:
