@@ -45,6 +45,32 @@ def test_nothing_to_compare_is_a_failure_and_not_a_zero(tmp_path):
     assert (summary["failed"], summary["worst_case"]) == (1, 0.45)
 
 
+def test_an_import_takes_what_is_a_score_and_nothing_else(tmp_path):
+    records = {
+        "event_edit_adherence": {"1": {"score": 2.4}},
+        "perspective_consistency": {"1": {"score": 0.5, "details": {"depth_cv": float("nan")}}},
+        "dynamic_degree": {"1": {"score": 1, "metrics": {"dynamic_degree": 1}}},
+    }
+    run, _ = imported(tmp_path, {"model": "m", "videos": {"1": False}, "records": records})
+    assert [record.value for record in run.records] == [1, None, 0.5]
+    assert "2.4" in run.failures[0].reason
+
+
+@pytest.mark.parametrize("written", [{}, {"2": {"NavScore": None, "error": "no turns"}}])
+def test_navigation_that_the_rules_do_not_score_imports_as_no_failure(tmp_path, written):
+    records = {
+        "navigation_trajectory": {"1": {"accuracy": 0.5}} | written,
+        "background_consistency": {"2": {"score": 1}},
+    }
+    for unit, results in records.items():
+        (tmp_path / unit).mkdir()
+        for name, result in results.items():
+            (tmp_path / unit / f"case_{name}.json").write_text(json.dumps(result))
+    data = write_cases(tmp_path / "data", entry(1, "W"), entry(2, "S+A"))
+    run = import_results("wbench", tmp_path, data, tmp_path / "run")
+    assert run.record("2", "navigation_trajectory").status == "not_applicable"
+
+
 @vectors("wbench", "leaderboard_dimensions")
 def test_published_dimensions(vector):
     values = {name: value / 100 for name, value in vector["input"]["metrics"].items()}

@@ -16,7 +16,7 @@ OPPOSITE = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 _ALIASES = {
     "forward": "W",
     "backward": "S",
-    **{key.lower(): key for key in MOVES},
+    **{key.lower(): key for key in (*MOVES, *TURNS)},
     **{f"{prefix}_{turn}": turn for prefix in ("cam", "look") for turn in TURNS},
     **{f"yaw_{turn}": turn for turn in ("left", "right")},
     **{f"pitch_{turn}": turn for turn in ("up", "down")},
@@ -25,7 +25,7 @@ _ALIASES = {
 
 def keys_of(action: str) -> list[str]:
     tokens = (token.strip() for token in re.split(r"[+,]", action))
-    return sorted(_ALIASES.get(token, token) for token in tokens)
+    return sorted(_ALIASES.get(token.lower(), token) for token in tokens)
 
 
 def canonical(action: str) -> str:

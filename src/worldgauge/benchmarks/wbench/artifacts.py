@@ -1,15 +1,14 @@
 """Poses, depth and masks from a WBench work folder, used as they are."""
 
-import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from worldgauge.core.content import Content
-from worldgauge.core.errors import InputFailure, ModelFailure, SetupError, describe
+from worldgauge.core.errors import InputFailure, ModelFailure, SetupError
+from worldgauge.core.reading import reading_arrays
 from worldgauge.core.signals import Context, Signal
 from worldgauge.perception.protocols import CameraPath, DepthMaps
 from worldgauge.perception.subject import MaskTrack
@@ -30,20 +29,12 @@ def provided_roles(work_folder: Path) -> dict[str, Path]:
     return found
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputFailure(f"{path} cannot be used ({describe(error)})") from None
-
-
 @dataclass(frozen=True)
 class StoredPoses(Signal[CameraPath]):
     file: Content
 
     def compute(self, context: Context) -> CameraPath:
-        with _reading(self.file.path), np.load(self.file.path) as archive:
+        with reading_arrays(self.file.path), np.load(self.file.path) as archive:
             poses = np.asarray(archive["cam_c2w"], dtype=float)
             stride = int(archive["stride"].item()) if "stride" in archive else 1
             valid = archive["valid"] if "valid" in archive else np.ones(len(poses))
@@ -69,7 +60,7 @@ class StoredDepth(Signal[DepthMaps]):
         return cls(*(Content(folder / f"{n}.npy") for n in ("depth", "extrinsics", "intrinsics")))
 
     def compute(self, context: Context) -> DepthMaps:
-        with _reading(self.depth.path.parent):
+        with reading_arrays(self.depth.path.parent):
             depth, extrinsics, intrinsics = (
                 np.load(file.path) for file in (self.depth, self.extrinsics, self.intrinsics)
             )
@@ -97,7 +88,7 @@ class StoredMasks(Signal[MaskTrack]):
         files = _mask_files(self.folder.path)
         if not files:
             raise InputFailure(f"{self.folder.path} holds no masks named like 00000.png")
-        with _reading(self.folder.path):
+        with reading_arrays(self.folder.path):
             return MaskTrack(tuple(files), tuple(file.read_bytes() for file in files.values()))
 
 

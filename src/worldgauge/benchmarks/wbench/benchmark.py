@@ -63,6 +63,5 @@ class WBench(Benchmark[WBenchCase]):
         from worldgauge.benchmarks.wbench.dataset import read_cases
 
         cases = read_cases(options.data_folder())
-        return official.read_official(
-            path, [c for c in cases if options.split == "full" or c.is_navi]
-        )
+        cases = [case for case in cases if options.split == "full" or case.is_navi]
+        return official.read_official(path, cases, options.rules)

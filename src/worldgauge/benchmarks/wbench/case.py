@@ -17,6 +17,7 @@ _TURN_TYPE_OF = {
     "subject_action_adherence": "subject_action",
     "perspective_switch_adherence": "perspective_switch",
 }
+TURN_TYPES = ("navigation", *_TURN_TYPE_OF.values())
 
 
 @dataclass(frozen=True)

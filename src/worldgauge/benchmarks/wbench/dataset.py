@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from worldgauge.benchmarks.wbench.case import Turn, WBenchCase
+from worldgauge.benchmarks.wbench.case import TURN_TYPES, Turn, WBenchCase
 from worldgauge.benchmarks.wbench.turns import TurnSplit
 from worldgauge.core.content import Content
 from worldgauge.core.entries import Entry, Id, Keyword, Text
@@ -22,6 +22,7 @@ from worldgauge.core.files import (
     validate,
     visible_entries,
 )
+from worldgauge.core.names import folded, warn_of_strays
 from worldgauge.video.source import Video, find_videos
 
 log = logging.getLogger("worldgauge")
@@ -50,7 +51,7 @@ class _Scene(Entry):
 
 
 class _Settings(Entry):
-    perspective: Keyword = ""
+    perspective: Annotated[Keyword, Field(pattern="^(first_person|third_person|)$")] = ""
     initial_image: Text = ""
     subject_mask: Text = ""
     scene: _Scene = Field(default_factory=_Scene)
@@ -105,10 +106,13 @@ def read_case_file(path: Path, root: Path) -> list[WBenchCase]:
 
 def _case(entry: _CaseEntry, path: Path, root: Path) -> WBenchCase:
     name, settings = check_name(entry.id, path), entry.settings
-    turns = tuple(
+    listed = (
         Turn(i.turn or number, i.type, i.action, i.prompt, i.chunk_length, i.action_key)
         for number, i in enumerate(entry.interactions, start=1)
     )
+    turns = tuple(sorted(listed, key=lambda turn: turn.number))
+    for kind in sorted({turn.type for turn in turns} - {"", *TURN_TYPES}):
+        log.warning("%s has a turn of type %r, which is none of %s.", path, kind, TURN_TYPES)
 
     def picture(stated: str, usual: str) -> Content | None:
         if stated:
@@ -155,9 +159,9 @@ def with_videos(cases: list[WBenchCase], folder: Path, turn_rule: str) -> list[W
     """`folder` is a model's `videos` folder, or the work folder that holds it."""
     folder = folder / "videos" if (folder / "videos").is_dir() else folder
     videos = find_videos(folder)
-    caseless = {name.casefold(): video for name, video in videos.items()}
+    caseless = {folded(name): video for name, video in videos.items()}
     names = {case.id: video_name(case.id) for case in cases}
-    found = {i: videos.get(name) or caseless.get(name.casefold()) for i, name in names.items()}
+    found = {i: videos.get(name) or caseless.get(folded(name)) for i, name in names.items()}
     if not any(found.values()):
         holds = f"only others, such as {next(iter(videos))}" if videos else "no videos"
         raise SetupError(
@@ -165,8 +169,7 @@ def with_videos(cases: list[WBenchCase], folder: Path, turn_rule: str) -> list[W
             f"{names[cases[0].id]}.mp4: check --videos, or rename the files."
         )
     matched = set(found.values())
-    if strays := [video.path.name for video in videos.values() if video not in matched]:
-        log.warning("%d videos match no case and are left out, such as %s.", len(strays), strays[0])
+    warn_of_strays([video.path.name for video in videos.values() if video not in matched], "videos")
     provided = _read_turns(folder, cases)
     return [
         with_split(
@@ -188,6 +191,7 @@ def _read_turns(folder: Path, cases: list[WBenchCase]) -> Mapping[str, TurnSplit
     if path is None:
         return {}
     listed = validate(TurnsFile, read_json(path), path).cases
+    warn_of_strays(sorted(listed.keys() - {case.id for case in cases}), f"entries of {path}")
     return {
         c.id: TurnSplit(len(c.turns), "provided", check_bounds(listed[c.id].turn_frames, c, path))
         for c in cases

@@ -97,9 +97,4 @@ _BY_NAME: dict[str, Metric[Any]] = {
     **video_quality.METRICS,
     **{metric.name: metric for metric in (*_GEOMETRY, *judged.METRICS)},
 }
-METRICS = tuple(
-    _where_it_applies(_BY_NAME[name])
-    for names in DIMENSIONS.values()
-    for name in names
-    if name in _BY_NAME
-)
+METRICS = tuple(_where_it_applies(_BY_NAME[n]) for names in DIMENSIONS.values() for n in names)

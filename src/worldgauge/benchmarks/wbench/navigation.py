@@ -163,10 +163,16 @@ def is_hardly_moving(path: Trajectory, spans: Sequence[Span], actions: Sequence[
     return bool(2 * sum(standing) > len(standing))
 
 
+def nothing_to_score(case: WBenchCase, rules: str) -> str | None:
+    """Why a case with navigation is exempt all the same, if it is."""
+    scored = any(is_scored(action, rules == "corrected") for action in case.actions)
+    return None if scored else f"the {rules} rules score none of the case's actions"
+
+
 async def navigation_trajectory(case: WBenchCase, setup: Setup) -> Score:
+    if reason := nothing_to_score(case, setup.options.rules):
+        raise NotApplicable(reason)
     unscored = [t.number for t in case.turns if not is_scored(t.action, setup.corrected)]
-    if len(unscored) == len(case.turns):
-        raise NotApplicable(f"the {setup.options.rules} rules score none of the case's actions")
     camera, _, spans = await camera_by_turn(case, setup)
     share = tracked_share(camera)
     path = Trajectory.from_matrices(camera.cam_c2w)

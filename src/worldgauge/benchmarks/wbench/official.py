@@ -1,7 +1,6 @@
 """WBench's own files: `report.json` and `<unit>/case_<id>.json`, written and read back."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from worldgauge.benchmarks.wbench.case import WBenchCase
 from worldgauge.benchmarks.wbench.metrics import DIMENSIONS, METRICS, NAVIGATION_PARTS
+from worldgauge.benchmarks.wbench.navigation import nothing_to_score
 from worldgauge.benchmarks.wbench.reconstruction import NO_OVERLAP, photometric_score
 from worldgauge.core.errors import (
     InfrastructureFailure,
@@ -19,6 +19,8 @@ from worldgauge.core.errors import (
     Unscored,
 )
 from worldgauge.core.files import read_json, visible_entries
+from worldgauge.core.names import warn_of_strays
+from worldgauge.core.reading import read_object
 from worldgauge.core.records import Record
 from worldgauge.engine.benchmark import Imported
 from worldgauge.engine.metric import Score
@@ -34,6 +36,7 @@ _SHARED_UNITS = {
     "photometric_consistency": "reconstruction_consistency",
     "gated_spatial_consistency": "spatial_consistency",
 }
+_JUDGED = frozenset(metric.name for metric in METRICS if metric.judged)
 _FAILURES = {str(kind.cause): kind for kind in (ModelFailure, InputFailure, InfrastructureFailure)}
 
 
@@ -105,15 +108,14 @@ def _means(by_metric: Mapping[str, Sequence[Record]], cases: set[str]) -> dict[s
     return means
 
 
-def read_official(folder: Path, dataset: Sequence[WBenchCase]) -> Imported[WBenchCase]:
+def read_official(folder: Path, dataset: Sequence[WBenchCase], rules: str) -> Imported[WBenchCase]:
     """`folder` is an `evaluation` folder, or the work folder that holds it."""
     folder = folder / "evaluation" if (folder / "evaluation").is_dir() else folder
     names = [metric.name for metric in METRICS if (folder / unit_of(metric.name)).is_dir()]
     units = {unit: _read_unit(folder / unit) for unit in dict.fromkeys(map(unit_of, names))}
     recorded = {case_id for entries in units.values() for case_id in entries}
     cases = [case for case in dataset if case.id in recorded]
-    if strays := sorted(recorded - {case.id for case in cases}):
-        log.warning("%d results belong to no case and are left out: %s.", len(strays), strays[:5])
+    warn_of_strays(sorted(recorded - {case.id for case in cases}), "results")
     only_navi = all(case.is_navi for case in cases) and not all(c.is_navi for c in dataset)
     expected = [case for case in dataset if case.is_navi or not only_navi]
     if cases and len(cases) < len(expected):
@@ -123,16 +125,21 @@ def read_official(folder: Path, dataset: Sequence[WBenchCase]) -> Imported[WBenc
     for case in cases:
         for name in names:
             entry = units[unit_of(name)].get(case.id)
-            outcome: Score | Unscored
-            if entry is not None:
-                outcome = _outcome(name, *entry)
-            elif reason := case.exemption(name):
+            outcome: Score | Unscored = (
+                _outcome(name, *entry)
+                if entry is not None
+                else InputFailure(f"{folder / unit_of(name)} has no result for case {case.id}")
+            )
+            if isinstance(outcome, Unscored) and (reason := _exemption(case, name, rules)):
                 outcome = NotApplicable(reason)
-            else:
-                outcome = InputFailure(f"{folder / unit_of(name)} has no result for case {case.id}")
             # The files do not say what the corrected rules would have given.
             records.append(replace(make_record(case, name, outcome), corrected=None))
     return Imported(cases, records, _model_in(folder), "navi" if only_navi else None)
+
+
+def _exemption(case: WBenchCase, metric: str, rules: str) -> str | None:
+    reason = case.exemption(metric)
+    return reason or (nothing_to_score(case, rules) if metric == _NAVIGATION else None)
 
 
 def _model_in(folder: Path) -> str | None:
@@ -144,9 +151,7 @@ def _read_unit(folder: Path) -> dict[str, tuple[dict[str, Any], Path]]:
     entries = {}
     for path in visible_entries(folder):
         if path.suffix.lower() == ".json" and path.stem.lower().startswith("case_"):
-            entry = read_json(path)
-            if not isinstance(entry, dict):
-                raise SetupError(f"{path} holds no JSON object. Mend or remove it.")
+            entry = read_object(path)
             entries[str(entry.get("case_id", path.stem[len("case_") :]))] = entry, path
     return entries
 
@@ -170,13 +175,16 @@ def _outcome(name: str, entry: dict[str, Any], path: Path) -> Score | Unscored:
     elif name in DIMENSIONS["quality"]:
         value = _number(entry, path, "summary", name)
         value = _number(entry, path, "score") if value is None else value
-        result = _at(entry, "metrics", name) or {}
-        details = {**(result.get("details") or {}), "num_frames": result.get("num_frames")}
+        extras, count = (_at(entry, "metrics", name, key) for key in ("details", "num_frames"))
+        details = {**(extras if isinstance(extras, dict) else {}), "num_frames": count}
     else:
         value = _number(entry, path, "score")
     if value is None:
         failure = _FAILURES.get(str(entry.get("cause")), InfrastructureFailure)
         return failure(str(entry.get("error") or f"{path} holds no score"))
+    if name in _JUDGED and not 0 <= value <= 1:
+        # The reference does not hold its judge to the scale.
+        return InfrastructureFailure(f"{path} has the score {value:g}, which is not from 0 to 1")
     return Score(value, components=components, details=details)
 
 
@@ -190,4 +198,4 @@ def _number(entry: dict[str, Any], path: Path, *keys: str) -> float | None:
     value = _at(entry, *keys)
     if value is not None and not isinstance(value, int | float):
         raise SetupError(f"{path} has {value!r} for {'.'.join(keys)}. It must be a number or null.")
-    return float(value) if value is not None and math.isfinite(value) else None
+    return None if value is None else float(value)
