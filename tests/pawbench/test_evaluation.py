@@ -134,6 +134,19 @@ def test_a_failed_audit_blocks_nothing_and_a_failed_outcome_only_its_track(grid)
     assert len(server.calls) == CALLS - 10
 
 
+def test_a_track_has_no_value_while_some_of_its_videos_wait_for_the_judge(grid):
+    with JudgeServer(sighted_judge) as server:
+        grid.evaluate(server, metrics=["calibration"], settings={"rollouts": 2})
+        grid.out = grid.root / "report"
+        run = grid.evaluate(server, metrics=["calibration"], phase="report")
+    assert run.summary["metrics"][TVD]["value"] is None
+    assert grid.official("metrics.json")["status"] == "blocked"
+    assert [row.get("failure_code") for row in grid.official("rows.jsonl")[1:3]] == [
+        None,
+        "not_judged",
+    ]
+
+
 def test_repeats_vote_on_each_outcome(grid):
     def reply(call):
         return readout(call, [None, "far", "close", "NEAR"][call.number])
@@ -163,6 +176,7 @@ MISTAKES = {
     "not valid YAML": lambda root: edit(root / RUBRIC, "- far", "- [far"),
     "outside": lambda root: edit(root / "data/scenes.jsonl", "source_images", "../source_images"),
     "A-1 2 times": lambda root: edit(root / "data/scenes.jsonl", "A-2", "A-1"),
+    "has no scenes": lambda root: (root / "data/scenes.jsonl").write_text("\n"),
     "no manifest.json": lambda root: (root / "data/manifest.json").unlink(),
 }
 

@@ -179,3 +179,12 @@ def test_the_real_rubrics_load_whole(public, scene_id, labels):
     assert rubrics.outcome.labels == labels.split()
     assert "priority_rules:" in rubrics.outcome.text
     assert "severity_rules:" in rubrics.trust
+
+
+def test_an_imported_audit_without_a_verdict_is_a_failure_and_not_distrust(tmp_path):
+    scenes, rows = grid([EVEN | {"counts": {"a": 50}}])
+    for number, row in enumerate(rows):
+        row["trustworthiness_audit"] = {"status": "TRUSTED" if number else "error"}
+    run, _ = imported(tmp_path, scenes, rows, {})
+    trust = run.summary["metrics"]["trustworthiness"]
+    assert (trust["value"], trust["failed"]) == (1, 1)

@@ -1,6 +1,5 @@
 """The grid of videos, `<scene>/r000.mp4` to `r049.mp4`, checked before any call is paid for."""
 
-import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +12,10 @@ from worldgauge.benchmarks.pawbench.rubrics import Rubrics, find_rubrics
 from worldgauge.core.entries import Entry
 from worldgauge.core.errors import InputFailure, SetupError
 from worldgauge.core.files import visible_entries
+from worldgauge.core.names import warn_of_strays
 from worldgauge.engine.options import Options
 from worldgauge.video.images import read_image
 from worldgauge.video.source import Video
-
-log = logging.getLogger("worldgauge")
 
 NO_RUBRICS = "PAWBench's judge needs its rubrics. Pass --rubrics with a checkout of PAWBench."
 _ROLLOUT_FILE = re.compile(r"r([0-9]{3,})\.(mp4|mov|webm|avi)", re.IGNORECASE)
@@ -69,10 +67,7 @@ def _find_rollouts(folder: Path, scene_ids: set[str]) -> dict[str, dict[int, Pat
                 raise SetupError(f"{other} and {path} are the same rollout. Keep one of them.")
     if not found:
         raise SetupError(f"{folder} holds no <scene>/r000.mp4 of this package. Check --videos.")
-    if strays:
-        log.warning(
-            "%d videos are outside the grid and left out, such as %s.", len(strays), strays[0]
-        )
+    warn_of_strays(strays, "videos")
     return found
 
 

@@ -125,7 +125,7 @@ def _observation(record: Record, case: CaseInfo, model: str) -> dict[str, Any]:
         return (
             ids | kind | ({} if label is None else {"outcome_label": label}) | dict(record.details)
         )
-    code = "malformed_outcome_readout"
+    code = "not_judged" if record.status == "skipped" else "malformed_outcome_readout"
     if record.cause == "input":
         ids = {"sample_id": source}
         code = "evidence_build_failed:InputFailure" if video.get("digest") else "missing_video"

@@ -58,6 +58,8 @@ def read_scenes(data: Path) -> list[Scene]:
     table = inside(data, manifest.scene_table, manifest_path)
     lines = enumerate(read_jsonl(table), start=1)
     scenes = [_scene(entry, data, f"{table}, scene {number},") for number, entry in lines]
+    if not scenes:
+        raise SetupError(f"{table} has no scenes. Download the package again.")
     for scene_id, count in Counter(scene.id for scene in scenes).items():
         if count > 1:
             raise SetupError(f"{table} has the scene {scene_id} {count} times. Keep one.")

@@ -42,14 +42,14 @@ class JudgedScene:
 
 
 def judged_scenes(run: Run) -> list[JudgedScene]:
-    """Calibration first, in the table's order. Scenes that were not judged are left out."""
+    """Calibration first, in the table's order. A track that was never judged is left out."""
     groups = {case.id: case.tags["group"] for case in run.cases}
     scenes = []
     for track, metric in METRIC_OF.items():
         by_scene: dict[str, list[Record]] = {}
-        for record in run.by_metric.get(metric, ()):
-            if record.status in ("scored", "failed"):
-                by_scene.setdefault(record.case, []).append(record)
+        own = [r for r in run.by_metric.get(metric, ()) if r.status != "not_applicable"]
+        for record in own if any(r.status != "skipped" for r in own) else ():
+            by_scene.setdefault(record.case, []).append(record)
         for name, records in by_scene.items():
             scenes.append(JudgedScene(name, track, groups[name], records, SceneResult.of(records)))
     return scenes

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StrictInt, model_validator
 
 from worldgauge.benchmarks.pawbench.case import METRIC_OF, ROLLOUTS, TRUST, Rollout, Scene
-from worldgauge.benchmarks.pawbench.scores import outcome_score, trust_score
+from worldgauge.benchmarks.pawbench.scores import has_verdict, outcome_score, trust_score
 from worldgauge.core.entries import Entry, Text
 from worldgauge.core.errors import (
     InfrastructureFailure,
@@ -19,6 +19,7 @@ from worldgauge.core.errors import (
 )
 from worldgauge.core.files import read_jsonl, validate
 from worldgauge.core.plugins import unknown
+from worldgauge.core.reading import without_nans
 from worldgauge.core.records import Record
 from worldgauge.engine.benchmark import Imported
 from worldgauge.engine.metric import Score
@@ -51,17 +52,11 @@ class _Row(Entry):
             raise ValueError("a failure needs a failure_code")
         return self
 
-    @property
-    def is_audited(self) -> bool:
-        return (
-            isinstance(self.trustworthiness_audit, dict) and "status" in self.trustworthiness_audit
-        )
-
 
 def read_rows(path: Path, scenes: Sequence[Scene], options: Options) -> Imported[Rollout]:
     path = path / "rows.jsonl" if path.is_dir() else path
     lines = enumerate(read_jsonl(path), start=1)
-    rows = [validate(_Row, line, f"{path}, row {number},") for number, line in lines]
+    rows = [validate(_Row, without_nans(line), f"{path}, row {number},") for number, line in lines]
     if not rows:
         return Imported([], [])
     model = _model(rows, path, options.model)
@@ -74,7 +69,7 @@ def read_rows(path: Path, scenes: Sequence[Scene], options: Options) -> Imported
         if row.model_or_lane == model:
             by_scene[row.scene_id].append(row)
     is_partial = all(row.partial_grid_rollouts for row in rows)
-    is_audited = any(row.is_audited for row in rows)
+    is_audited = any(has_verdict(row.trustworthiness_audit) for row in rows)
     cases: list[Rollout] = []
     records: list[Record] = []
     for scene in scenes:
@@ -128,8 +123,10 @@ def _records(case: Rollout, row: _Row, *, is_audited: bool) -> list[Record]:
         metric: outcome if track == case.scene.track else elsewhere
         for track, metric in METRIC_OF.items()
     }
-    if row.is_audited:
+    if has_verdict(row.trustworthiness_audit):
         outcomes[TRUST] = trust_score(row.trustworthiness_audit)
     elif is_audited:
-        outcomes[TRUST] = InfrastructureFailure("the row has no trustworthiness_audit")
+        outcomes[TRUST] = InfrastructureFailure(
+            "the row has no trustworthiness_audit with a status"
+        )
     return [make_record(case, metric, result) for metric, result in outcomes.items()]

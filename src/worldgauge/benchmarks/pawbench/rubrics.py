@@ -15,6 +15,7 @@ from worldgauge.core.content import Content
 from worldgauge.core.entries import Entry, Text
 from worldgauge.core.errors import SetupError, describe
 from worldgauge.core.files import read_text, validate
+from worldgauge.core.names import as_on_disk
 
 log = logging.getLogger("worldgauge")
 
@@ -84,7 +85,7 @@ class Rubrics:
         return _as_yaml(self._read(TRUST))
 
     def _path(self, axis: str) -> Path:
-        return self.folder / axis / f"{self.scene.id}.yaml"
+        return as_on_disk(self.folder / axis / f"{self.scene.id}.yaml")
 
     def _read(self, axis: str) -> dict[str, Any]:
         path = self._path(axis)

@@ -27,6 +27,10 @@ def outcome_score(case: Rollout, label: str | None, readout: Any) -> Score:
     return Score(None, components=case.scene.observed(label), details=details, flags=case.flags)
 
 
+def has_verdict(audit: Any) -> bool:
+    return isinstance(audit, dict) and str(audit.get("status")).lower() in ("trusted", *_VERDICTS)
+
+
 def trust_score(audit: Mapping[str, Any]) -> Score:
     status = str(audit["status"]).lower()
     blocks = (audit.get(name) for name in _BLOCKS)
@@ -45,6 +49,7 @@ class SceneResult:
     reference: Mapping[str, float] | None
     nulls: int
     failures: int
+    """With the rollouts that wait for the judge: a spread of fewer outcomes is another measure."""
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "SceneResult":
@@ -53,7 +58,7 @@ class SceneResult:
         seen = Counter(parts["label"] for parts in scored)
         target = scored[0] if scored else {}
         labels = target.get("reference") or target.get("support") or ()
-        failures = sum(record.status == "failed" for record in records)
+        failures = sum(record.status in ("failed", "skipped") for record in records)
         return cls(
             {name: seen[name] for name in labels}, target.get("reference"), seen[None], failures
         )
