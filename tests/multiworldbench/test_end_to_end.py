@@ -75,6 +75,14 @@ def test_its_official_folder_imports_to_the_same_numbers(faultless, staged, tmp_
     assert spatial["components"]["angle_pnp"] == pytest.approx(100, abs=0.1)
 
 
+def test_one_navigation_metric_alone_imports_to_the_same_number(faultless, staged, tmp_path):
+    run = worldgauge.evaluate(
+        NAME, staged, staged / "native", tmp_path / "run", metrics="motion_fairness", **QUICK
+    )
+    again = worldgauge.import_results(NAME, run.folder / "official", staged, tmp_path / "again")
+    assert values(again) == {"coordination_fairness": values(faultless)["coordination_fairness"]}
+
+
 def test_navigation_scores_import_without_their_poses(faultless, staged, tmp_path):
     path = faultless.folder / "official" / "navigation.json"
     again = worldgauge.import_results(NAME, path, staged, tmp_path)

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from support.multiworld import official, write, write_navigation
 from support.vectors import load
+from support.videos import numbered, save
 
 import worldgauge
 from worldgauge.benchmarks.multiworldbench.dataset import read_cases
 from worldgauge.benchmarks.multiworldbench.layout import find_sources
+from worldgauge.benchmarks.multiworldbench.recording import video_in
 from worldgauge.core.errors import SetupError
 
 NAME = "multiworldbench"
@@ -131,6 +133,37 @@ def test_a_bad_pose_file_fails_its_case_alone(tmp_path, spoil, complaint):
     bad = run.record("bad", "coordination_fairness")
     assert bad.cause == "input"
     assert complaint in bad.reason
+
+
+def test_a_runs_own_evidence_imports_with_its_gaps_filled_as_before(tmp_path):
+    def lose_a_frame(name, array):
+        return array & (np.arange(len(array)) != 12) if name == "valid" else array
+
+    vector = next(v for v in load(NAME, "control_isolation") if v["expected"].get("score"))
+    case = write_navigation(tmp_path, tmp_path / "m", "n", vector["input"])
+    write(tmp_path / "cases.json", {"cases": [case]})
+    edit_poses(tmp_path / "m" / "n", lose_a_frame)
+    gaps = {"pose_gap_seconds": 0.1}
+    run = worldgauge.import_results(NAME, tmp_path / "m", tmp_path, tmp_path / "a", settings=gaps)
+    again = worldgauge.import_results(NAME, run.folder / "official", tmp_path, tmp_path / "b")
+    for imported in (run, again):
+        details = imported.record("n", "control_isolation").details
+        assert 2 in details["directions"]["alpha"]["common_action_offsets"]
+
+
+def test_a_video_is_found_in_any_letter_case(tmp_path):
+    (tmp_path / "Alpha_generated.MP4").touch()
+    assert video_in(tmp_path, "alpha_generated").path.exists()
+
+
+def test_a_video_of_another_pace_than_its_suites_is_flagged(tmp_path):
+    cases = [{"case_id": name, "independence_group": "g"} for name in ("xP", "xC")]
+    data = write(tmp_path / "revisit.json", {"cases": cases})
+    for role in ("alpha", "bravo"):
+        save(tmp_path / "native" / "xP" / f"{role}_gt.mp4", numbered(180, 64, 36), 20)
+        save(tmp_path / "m" / "xP" / f"{role}_generated.mp4", numbered(270, 64, 36), 30)
+    run = worldgauge.evaluate(NAME, data, tmp_path / "m", metrics="style", cases="xP")
+    assert any("180 frames" in flag for flag in run.records[0].flags)
 
 
 def test_poses_of_several_models_need_a_choice(tmp_path):

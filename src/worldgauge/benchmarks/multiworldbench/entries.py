@@ -124,7 +124,7 @@ class Synchronization(Entry):
 
 class Persistence(Entry):
     operation: Operation
-    expected_change_count: Literal[1] = 1
+    expected_change_count: Annotated[int, Field(ge=1, le=1)] = 1
     expected_before: dict[str, Any] = Field(default_factory=dict)
     expected_after: dict[str, Any] = Field(default_factory=dict)
 

@@ -14,11 +14,11 @@ from worldgauge.benchmarks.multiworldbench.entries import Finite
 from worldgauge.benchmarks.multiworldbench.judged.answers import SameBuilding, output_of
 from worldgauge.benchmarks.multiworldbench.navigation import scores
 from worldgauge.benchmarks.multiworldbench.navigation.pose_files import read_track
-from worldgauge.benchmarks.multiworldbench.recording import failing_alone
 from worldgauge.benchmarks.multiworldbench.shared_world import score_checkpoints
 from worldgauge.core.entries import Entry
 from worldgauge.core.errors import InputFailure, Skipped, describe
 from worldgauge.core.files import validate
+from worldgauge.core.reading import failing_alone
 from worldgauge.engine.metric import Score
 from worldgauge.video.images import read_image
 
@@ -79,6 +79,10 @@ class _Styles(Entry):
     style_pairs: Annotated[list[_Pictures | _Distances], Field(min_length=1)]
 
 
+class _Gaps(Entry):
+    pose_gap_seconds: Annotated[Finite, Field(ge=0)] = 0.0
+
+
 class _Outcome(Entry):
     score: Annotated[float, Field(ge=0, le=100)] | None = None
 
@@ -92,7 +96,8 @@ class Evidence:
 
     model: str | None
     corrected: bool
-    gap_seconds: float
+    gap_seconds: float | None
+    """None for what each case of the evidence was scored with."""
 
     def score(self, case: MultiWorldCase, metric: str, given: Mapping[str, Any]) -> Score:
         where = f"Case {case.id} in {self.path}"
@@ -135,9 +140,11 @@ class Evidence:
                 else scores.track_of_rows(given["poses"][role], len(rows), fps)
                 for role, rows in actions.items()
             }
+            gap = validate(_Gaps, given, where).pose_gap_seconds
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputFailure(f"{where} is malformed ({describe(error)})") from None
-        return scores.score_tracks(metric, case.entry, actions, tracks, self.gap_seconds)
+        gap = gap if self.gap_seconds is None else self.gap_seconds
+        return scores.score_tracks(metric, case.entry, actions, tracks, gap)
 
 
 def _scored_before(model: Mapping[str, Any], metric: str, where: str) -> Score:

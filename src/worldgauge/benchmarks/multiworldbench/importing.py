@@ -98,7 +98,8 @@ def _read(path: Path, options: Options, settings: Settings) -> Imported[MultiWor
     if file.metrics is not None:
         held = {*given, *(gap.case_id for gap in file.unscored)}
         cases = [case for case in cases if case.id in held]
-    evidence = Evidence(path, model, options.rules == "corrected", settings.pose_gap_seconds)
+    gap = settings.pose_gap_seconds if "pose_gap_seconds" in settings.model_fields_set else None
+    evidence = Evidence(path, model, options.rules == "corrected", gap)
     return Imported(cases, list(_records(source.suite, cases, file, given, evidence)), model)
 
 

@@ -29,6 +29,11 @@ from worldgauge.perception.anchored.signals import (
 from worldgauge.video.sampling import At, Every
 from worldgauge.video.signals import Probe
 
+Measure = Callable[[MultiWorldCase, Setup], Awaitable[Score]]
+
+_LONGEST = 1.15
+"""As a multiple of the suite's frames. A last chunk may run over; 24 fps may not pass for 20."""
+
 _UNREGISTERED = "the building cannot be outlined, or registered with the recording, in any frame"
 
 
@@ -126,8 +131,18 @@ async def _identity(case: MultiWorldCase, setup: Setup) -> Score:
     return revisit.identity([await asking.identity_output(case, setup.judge())])
 
 
-MEASURES: dict[str, Callable[[MultiWorldCase, Setup], Awaitable[Score]]] = {
-    **{name: partial(_navigation, name) for name in suites.SUITES["navigation"].metrics},
+async def _with_length_checked(measure: Measure, case: MultiWorldCase, setup: Setup) -> Score:
+    """Checkpoints are frame numbers, so in a video of a higher rate they fall too early."""
+    probes = settle(Probe(case.videos[role]) for role in suites.PLAYERS)
+    score, infos = await both(measure(case, setup), probes)
+    due = case.suite.frames
+    if all(isinstance(info, Unscored) or info.frame_count <= _LONGEST * due for info in infos):
+        return score
+    flag = f"a video is well over the suite's {due} frames, so the wrong moments may be scored"
+    return replace(score, flags=(*score.flags, flag))
+
+
+_AT_CHECKPOINTS: dict[str, Measure] = {
     suites.MOTION: _motion,
     suites.SYNCHRONIZATION: _checkpoints,
     suites.PERSISTENCE: _checkpoints,
@@ -137,4 +152,8 @@ MEASURES: dict[str, Callable[[MultiWorldCase, Setup], Awaitable[Score]]] = {
     suites.GEOMETRY: _geometry,
     suites.STYLE: _style,
     suites.IDENTITY: _identity,
+}
+MEASURES: dict[str, Measure] = {
+    **{name: partial(_navigation, name) for name in suites.SUITES["navigation"].metrics},
+    **{name: partial(_with_length_checked, measure) for name, measure in _AT_CHECKPOINTS.items()},
 }

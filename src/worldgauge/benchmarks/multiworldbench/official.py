@@ -12,7 +12,15 @@ from worldgauge.benchmarks.multiworldbench.suites import RACE_PROTOCOL, SUITES, 
 from worldgauge.core.records import Record
 from worldgauge.engine.run import CaseInfo, Run
 
-_EVIDENCE_KEYS = ("checks", "geometry", "measured", "id_outputs", "judgments", "poses")
+_EVIDENCE_KEYS = (
+    "checks",
+    "geometry",
+    "measured",
+    "id_outputs",
+    "judgments",
+    "poses",
+    "pose_gap_seconds",
+)
 _NOT_RESULTS = ("checks", "geometry", "id_outputs", "frames")
 
 
@@ -67,6 +75,10 @@ def _evidence(part: _SuiteRun) -> Result:
             found["style_pairs"] = held["pairs"]
         if found:
             cases.setdefault(record.case, {"case_id": record.case}).update(found)
+    if part.suite.name == "navigation":
+        # Only a scored consistency record keeps the poses. Other cases give their results instead.
+        for listed in _navigation(part)["cases"]:
+            cases.setdefault(listed["case_id"], listed)
     return {
         "suite": part.suite.name,
         "metrics": list(dict.fromkeys(metric for _, metric in part.records)),

@@ -1,7 +1,6 @@
 """What the dataset holds beside a case's config: keys, true positions, the map and the videos."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -14,8 +13,10 @@ from worldgauge.benchmarks.multiworldbench.entries import Finite, Scene
 from worldgauge.benchmarks.multiworldbench.navigation.actions import Actions
 from worldgauge.benchmarks.multiworldbench.suites import PLAYERS
 from worldgauge.core.entries import Entry
-from worldgauge.core.errors import InputFailure, SetupError
+from worldgauge.core.errors import InputFailure
 from worldgauge.core.files import read_json, read_jsonl, validate
+from worldgauge.core.names import entries_by_name
+from worldgauge.core.reading import failing_alone
 from worldgauge.perception.anchored.blockmap import BlockMap, Commands
 from worldgauge.perception.anchored.camera import Stance
 from worldgauge.video.source import VIDEO_SUFFIXES, Video, is_video
@@ -25,20 +26,14 @@ STATE_FILE = "GT_state.jsonl"
 SPEC_FILE = "case_spec.json"
 
 
-@contextmanager
-def failing_alone() -> Iterator[None]:
-    """A broken file of one case fails that case, not the run."""
-    try:
-        yield
-    except SetupError as error:
-        raise InputFailure(str(error)) from None
-
-
 def video_in(folder: Path, stem: str) -> Video:
     """In any container or as a folder of frames. One that is missing is named as an mp4."""
-    names = [f"{stem}.mp4", *(stem + suffix for suffix in sorted(VIDEO_SUFFIXES)), stem]
-    found = (path for name in names if (path := folder / name).exists() and is_video(path))
-    return Video(next(found, folder / names[0]))
+    usual = folder / f"{stem}.mp4"
+    if usual.is_file():
+        return Video(usual)
+    entries = entries_by_name(folder)
+    named = (entries.get(stem + suffix) for suffix in (".mp4", *sorted(VIDEO_SUFFIXES), ""))
+    return Video(next((path for path in named if path and is_video(path)), usual))
 
 
 class _Action(BaseModel):

@@ -1,15 +1,14 @@
 """The reference tracker's files: `ROOT/MODEL/ID/{role}_pnp.npz`, each with its `_result.json`."""
 
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from worldgauge.benchmarks.multiworldbench.navigation.track import Track
-from worldgauge.benchmarks.multiworldbench.recording import failing_alone
-from worldgauge.core.errors import InputFailure, SetupError, describe
-from worldgauge.core.files import read_json, visible_entries
+from worldgauge.core.errors import InputFailure, SetupError
+from worldgauge.core.files import visible_entries
+from worldgauge.core.reading import failing_alone, read_object, reading_arrays
 from worldgauge.geometry.rotations import transposed
 
 _RIGID = 2e-3
@@ -41,10 +40,10 @@ def read_track(folder: Path, role: str, frame_count: int, fps: float) -> Track:
     if not path.is_file():
         raise InputFailure(f"{path} is missing")
     with failing_alone():
-        settings = read_json(report)
-    if not isinstance(settings, dict) or settings.get("point_replenishment") is not True:
+        settings = read_object(report)
+    if settings.get("point_replenishment") is not True:
         raise InputFailure(f"{report} lacks point_replenishment: estimate with --replenish")
-    try:
+    with reading_arrays(path):
         with np.load(path) as archive:
             poses, valid = np.asarray(archive["cam_c2w"], float), archive["valid"].astype(bool)
             frames = archive.get("frame_indices", np.arange(len(poses)))
@@ -54,8 +53,6 @@ def read_track(folder: Path, role: str, frame_count: int, fps: float) -> Track:
             raise ValueError(f"it has {len(poses)} poses for {frame_count} rows of actions")
         if not np.array_equal(frames, np.arange(frame_count)):
             raise ValueError("frame_indices must count every frame from 0")
-    except (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile) as error:
-        raise InputFailure(f"{path} cannot be used ({describe(error)})") from None
     track = Track.of(poses, valid, fps)
     rotations = track.path.rotations[track.valid]
     skew = np.abs(transposed(rotations) @ rotations - np.eye(3))

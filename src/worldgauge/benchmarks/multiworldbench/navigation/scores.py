@@ -47,7 +47,8 @@ def score_tracks(
     if metric == CONSISTENCY:
         result = consistency_of(control_isolation(case, actions, tracks))
         poses = {role: pose_rows(track) for role, track in observed.items()}
-        return replace(as_score(metric, result | {"frames": frames}), view={"poses": poses})
+        view = {"poses": poses} | ({"pose_gap_seconds": gap_seconds} if gap_seconds else {})
+        return replace(as_score(metric, result | {"frames": frames}), view=view)
     if metric == FAIRNESS:
         result, windows = motion_fairness(case, actions, tracks), case.fairness_windows
     else:
