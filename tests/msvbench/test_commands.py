@@ -47,6 +47,7 @@ def test_a_rerun_of_a_subset_keeps_the_other_results(tmp_path, cli):
 def test_the_references_failures_are_not_imported_as_scores(tmp_path, cli):
     nobody = {"video_to_reference": {"01": {"Ida": {"error": "no crop"}}}, "video_to_video": {}}
     sizes = {"01 -> 02": {"consistency_score": 1.0, "pair_ratios": {}}}
+    camera = {"scores": {"1": 5, "2": 0}, "average": 99, "speed": float("nan")}
     content = {
         "evaluation_info": {"method": "Wan"},
         "visual_quality": {"error": "CUDA out of memory", "traceback": "..."},
@@ -58,7 +59,7 @@ def test_the_references_failures_are_not_imported_as_scores(tmp_path, cli):
             "character_consistency": nobody,
             "relative_size_consistency": {"video_pairs": sizes},
         },
-        "motion_quality": {"camera_control": {"scores": {"1": 5, "2": 0}, "average": 99}},
+        "motion_quality": {"camera_control": camera},
     }
     file = touch(tmp_path / "results" / "07.json")
     file.write_text(json.dumps(content))

@@ -39,6 +39,15 @@ def test_detection(vector, tmp_path):
         assert_matches(record.value, mended.get(vector["name"], vector["expected"]))
 
 
+@pytest.mark.parametrize(("metric", "key"), [("detection", "detections"), ("size", "ratios")])
+def test_a_reply_about_none_of_what_was_asked_is_the_judges_failure(tmp_path, metric, key):
+    def reply(call):
+        return {key: {}} if f'{{"{key}"' in call.text else any_reply(call)
+
+    with JudgeServer(reply) as server:
+        assert_outage(write_story(tmp_path).record(metric, server=server))
+
+
 @vectors("msvbench", "perspective")
 def test_perspective(vector, tmp_path):
     targets, observed = vector["input"].values()

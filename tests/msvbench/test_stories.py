@@ -63,6 +63,19 @@ def test_a_broken_shot_or_a_missing_story_is_never_averaged_away(tmp_path):
     assert missing.reason.endswith("08 is missing")
 
 
+def test_names_are_found_however_a_system_has_spelled_them(tmp_path, caplog):
+    people = [{"id": 1, "name": "Zo\u00eb\u00a0Marsh"}]
+    story = write_story(tmp_path, clips=[{"characters": [1, "Pip"]}], people=people, pictures=False)
+    picture = touch(story.data / "characters" / "07" / "zoe\u0308_marsh" / "IMG.PNG")
+    touch(picture.with_name("a.png"))
+    for file in list(story.data.glob("*/07.*")):
+        file.rename(file.with_suffix(file.suffix.upper()))
+    (read,) = BENCHMARK.load(Options(data=story.data, videos=story.videos))
+    assert (read.prompts, read.camera_lines) == (("prompt 1",), ("camera line 1",))
+    assert [who.picture.path for who in read.clips[0].cast] == [picture]
+    assert "Pip" in caplog.text
+
+
 def test_a_method_brings_its_own_prompts_and_number_of_shots(tmp_path):
     story = write_story(tmp_path, 3)
     story.shot(3).unlink()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationInfo, field_validator
 
 from worldgauge.benchmarks.msvbench.asking import (
     ZeroToFive,
@@ -14,6 +14,7 @@ from worldgauge.benchmarks.msvbench.asking import (
     clip_of,
     list_of,
     plain,
+    require_one_of,
 )
 from worldgauge.benchmarks.msvbench.shots import Shot
 from worldgauge.benchmarks.msvbench.story import Story
@@ -61,7 +62,15 @@ class Presence(BaseModel):
 
 
 class Presences(JsonAnswer):
+    format_version = 2
+
     detections: dict[str, Presence]
+
+    @field_validator("detections")
+    @classmethod
+    def _as_asked(cls, given: dict[str, Presence], info: ValidationInfo) -> dict[str, Presence]:
+        require_one_of((info.context or {}).get("names", ()), given)
+        return given
 
     @classmethod
     def narrow(cls, context: Context) -> Mapping[str, Schema]:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -103,3 +103,11 @@ def list_of(item: Any, least: int, most: int) -> Schema:
 def plain(name: str) -> str:
     """A name as it is compared: judges do not keep to case or spacing."""
     return " ".join(name.replace("_", " ").casefold().split())
+
+
+def require_one_of(asked: Sequence[str], answered: Iterable[str]) -> None:
+    """A name that a reply leaves out counts as not seen, but one with none of them is no answer."""
+    if asked and {*map(plain, asked)}.isdisjoint(map(plain, answered)):
+        raise ValueError(
+            f"must have an entry for each name as it was spelled, such as {asked[0]!r}"
+        )

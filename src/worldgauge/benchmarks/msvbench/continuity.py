@@ -4,10 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from worldgauge.benchmarks.msvbench import results
-from worldgauge.benchmarks.msvbench.asking import ZeroToFive, as_text, ask, clip_of, plain
+from worldgauge.benchmarks.msvbench.asking import (
+    ZeroToFive,
+    as_text,
+    ask,
+    clip_of,
+    plain,
+    require_one_of,
+)
 from worldgauge.benchmarks.msvbench.identity import shared_cast
 from worldgauge.benchmarks.msvbench.shots import Middle, Shot, measure_each, pair_name, shots_of
 from worldgauge.benchmarks.msvbench.story import Character, Clip, Story
@@ -87,7 +94,16 @@ async def clothes_color_consistency(story: Story, setup: Setup) -> Score:
 
 
 class Sizes(JsonAnswer):
+    format_version = 2
+
     ratios: dict[str, Ratio]
+
+    @field_validator("ratios")
+    @classmethod
+    def _as_asked(cls, given: dict[str, Ratio], info: ValidationInfo) -> dict[str, Ratio]:
+        pairs = (info.context or {}).get("pairs", ())
+        require_one_of([*pairs, *(" to ".join(pair.split(" to ")[::-1]) for pair in pairs)], given)
+        return given
 
     @classmethod
     def narrow(cls, context: Context) -> Mapping[str, Schema]:

@@ -1,6 +1,7 @@
 """Reads MSVBench's `Dataset` folder: scripts, prompts, camera lines and characters."""
 
-from collections.abc import Sequence
+import logging
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +20,10 @@ from worldgauge.core.files import (
     validate,
     visible_entries,
 )
+from worldgauge.core.names import as_on_disk, entries_by_name
 from worldgauge.engine.options import Options
+
+log = logging.getLogger("worldgauge")
 
 _SUFFIXES = {"prompt": ".txt", "script": ".json", "camera": ".txt", "characters": ""}
 _PICTURE_NAMES = [f"{stem}.{kind}" for stem in ("img", "image", "ref") for kind in ("jpg", "png")]
@@ -80,7 +84,7 @@ def find_inputs(root: Path, method: str, story: str) -> dict[str, Path]:
         kind: path
         for kind, suffix in _SUFFIXES.items()
         for folder in (root, method_folder(root, method))
-        if (path := folder / kind / f"{story}{suffix}").exists()
+        if (path := as_on_disk(folder / kind / f"{story}{suffix}")).exists()
     }
 
 
@@ -92,7 +96,7 @@ def read_stories(root: Path, method: str) -> list[Story]:
         for kind in ("script", "prompt")
         if (folder / kind).is_dir()
         for file in visible_entries(folder / kind)
-        if file.suffix == _SUFFIXES[kind]
+        if file.suffix.lower() == _SUFFIXES[kind]
     }
     if not ids:
         zipped = (root / "Dataset.zip").is_file()
@@ -148,6 +152,9 @@ def read_clips(script: object, source: Path, pictures: Path | None = None) -> tu
         )
         for entry in parsed.characters
     }
+    cast = {who for scene in parsed.script for clip in scene.clips for who in clip.characters}
+    if unknown := sorted(cast - characters.keys()):
+        log.warning("%s casts %s, which is no character's id.", source, ", ".join(unknown[:3]))
     return tuple(
         Clip(
             tuple(dict.fromkeys(characters[who] for who in clip.characters if who in characters)),
@@ -161,9 +168,8 @@ def read_clips(script: object, source: Path, pictures: Path | None = None) -> tu
 
 
 def reference_picture(pictures: Path, name: str, source: Path) -> Content | None:
-    folder = inside(pictures, name.replace(" ", "_"), source)
-    files: Sequence[Path] = visible_entries(folder) if folder.is_dir() else ()
-    preferred = (file for wanted in _PICTURE_NAMES for file in files if file.name == wanted)
-    others = (file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES)
+    files = entries_by_name(as_on_disk(inside(pictures, re.sub(r"\s", "_", name), source)))
+    preferred = (files[wanted] for wanted in _PICTURE_NAMES if wanted in files)
+    others = (file for file in files.values() if file.suffix.lower() in _PICTURE_SUFFIXES)
     found = next(preferred, None) or next(others, None)
     return Content(found) if found else None

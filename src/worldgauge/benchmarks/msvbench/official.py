@@ -19,6 +19,7 @@ from worldgauge.core.errors import (
     describe,
 )
 from worldgauge.core.files import read_json, validate, visible_entries
+from worldgauge.core.reading import without_nans
 from worldgauge.core.records import Record
 from worldgauge.engine.benchmark import Imported
 from worldgauge.engine.run import CaseInfo, Run
@@ -141,7 +142,7 @@ def read_official(path: Path, stories: Mapping[str, Story], rules: str) -> Impor
     """A story that `stories` lacks is imported all the same, as a case with no definition."""
     files = visible_entries(path) if path.is_dir() else [path]
     cases, records, model = [], [], None
-    for file in (file for file in files if file.suffix == ".json"):
+    for file in (file for file in files if file.suffix.lower() == ".json"):
         content = validate(_File, read_json(file), file)
         story = stories.get(file.stem) or Story(id=file.stem)
         found = [
@@ -176,11 +177,13 @@ def _read(
             raise InfrastructureFailure(f"the reference tool failed: {problem}")
         score = sub.from_result({"scores": result} if sub.is_bare else result)
     except Unscored as outcome:
+        outcome.details = without_nans(outcome.details)
         return make_record(story, sub.name, outcome)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise SetupError(
             f"{file} has a malformed {sub.name} ({describe(error)}). Mend it."
         ) from None
+    score = replace(score, details=without_nans(score.details))
     if note.corrected is not None:
         score = replace(score, corrected=note.corrected)
     return make_record(story, sub.name, score, corrected=rules == "corrected")
