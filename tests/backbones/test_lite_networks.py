@@ -8,10 +8,11 @@ from PIL import Image
 from support.backbones import load, noisy, real_clip, walk
 
 from worldgauge.core.backbones import Loading
+from worldgauge.core.errors import InfrastructureFailure, OutOfMemory
 from worldgauge.core.plugins import load_object
 from worldgauge.perception.catalog import lite
 from worldgauge.perception.models import pixels
-from worldgauge.perception.models.encoders import unit
+from worldgauge.perception.models.encoders import CosineDistance, ImageEncoder, unit
 from worldgauge.perception.models.networks import Batches
 
 
@@ -91,16 +92,26 @@ def test_resizing_on_any_device_is_pillows(resize, mode):
     assert difference.mean() < 0.05
 
 
-def test_a_batch_that_does_not_fit_is_halved_for_good():
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError(), RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")]
+)
+def test_a_batch_that_does_not_fit_is_halved_for_good(error):
     sizes = []
 
     def run(batch):
         sizes.append(len(batch))
         if len(batch) > 2:
-            raise torch.OutOfMemoryError
+            raise error
         return torch.tensor(batch)
 
     assert Batches("cpu", on_cpu=8).map(run, list(range(9))).tolist() == list(range(9))
     assert sizes == [8, 4, 2, 2, 2, 2, 1]
-    with pytest.raises(torch.OutOfMemoryError):
+    with pytest.raises(OutOfMemory):
         Batches("cpu").map(lambda batch: run([0] * 3), [0, 1])
+
+
+def test_an_overflow_is_not_a_distance_of_zero():
+    prepare = pixels.Square(pixels.RAW, side=8, short_side=None)
+    encoder = ImageEncoder(lambda x: x.flatten(1) * 1e4, prepare, "cpu", torch.float16)
+    with pytest.raises(InfrastructureFailure, match="not finite"):
+        CosineDistance(encoder).distances(walk().rgb[0], [walk().rgb[31]])

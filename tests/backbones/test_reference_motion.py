@@ -17,6 +17,8 @@ from support.checkpoints import fetched, import_from, randomised
 from torchvision.transforms.functional import resize
 
 from worldgauge.perception.catalog import wbench
+from worldgauge.perception.models.networks import Batches
+from worldgauge.perception.models.raft import Raft
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,19 @@ def test_raft_equals_the_authors_network(vbench, monkeypatch, tmp_path):
     expected = np.sort(lengths)[-int(lengths.size * 0.05) :].mean()
     assert model.motion(frames, size, 0.05)[1] == pytest.approx(expected, rel=1e-3)
     assert len(model.motion(frames[:1], size, 0.05)) == 0
+
+
+@pytest.mark.parametrize("size", [(1280, 960), (910, 512), (1024, 512)])
+def test_rafts_batches_stay_within_what_cudnn_can_sample(size):
+    model, items = object.__new__(Raft), []
+
+    def flow(frames, size):
+        items.append((len(frames) - 1) * -(-size[0] // 8) * -(-size[1] // 8))
+        return torch.ones(len(frames) - 1, 2, 1, 1)
+
+    model.flow, model._batches = flow, Batches("cuda:0")
+    assert len(model.motion([None] * 20, size, 1)) == 19
+    assert 2**15 < max(items) < 2**16
 
 
 def test_amt_equals_the_authors_network(vbench, monkeypatch, tmp_path):

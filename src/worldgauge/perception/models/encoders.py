@@ -45,8 +45,7 @@ class ImageEncoder:
         def run(batch: Sequence[Frame]) -> torch.Tensor:
             return self._forward(self.prepare(batch, self._device).to(self._dtype)).float()
 
-        embeddings: Floats = self.batches.map(run, frames).cpu().numpy()
-        return embeddings
+        return self.batches.map(run, frames)
 
 
 def _fingerprint(frame: Frame) -> bytes:

@@ -10,7 +10,7 @@ from transformers import AutoProcessor, GroundingDinoForObjectDetection, SamMode
 
 from worldgauge.core.arrays import Array, Frame
 from worldgauge.core.backbones import Loading
-from worldgauge.perception.models.networks import pretrained
+from worldgauge.perception.models.networks import pretrained, to_array
 from worldgauge.perception.models.pixels import IMAGENET, normalise, resize, upload
 from worldgauge.perception.story_protocols import Detection, Query
 
@@ -83,7 +83,7 @@ class GroundedSam:
             return_tensors="pt",
         )
         found = self._detector(**inputs.to(self._device))
-        confidences = found.logits[0].sigmoid().max(dim=1).values.cpu().numpy()
+        confidences = to_array(found.logits[0].sigmoid().max(dim=1).values)
         centres, sizes = np.split(found.pred_boxes[0].cpu().numpy(), 2, axis=1)
         height, width = frame.shape[:2]
         corners = np.hstack([centres - sizes / 2, centres + sizes / 2]) * ([width, height] * 2)

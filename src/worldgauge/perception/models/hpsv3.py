@@ -75,8 +75,7 @@ class Hpsv3:
 
     def score(self, frames: Sequence[Frame]) -> Floats:
         """The mean of each frame's reward."""
-        rewards: Floats = self._batches.map(self._rewards, frames).cpu().numpy()
-        return rewards
+        return self._batches.map(self._rewards, frames)
 
     def _rewards(self, frames: Sequence[Frame]) -> torch.Tensor:
         images = [fitted(frame) for frame in frames]

@@ -9,7 +9,7 @@ from transformers import BertModel
 
 from worldgauge.core.arrays import Floats
 from worldgauge.core.backbones import Loading
-from worldgauge.perception.models.networks import pretrained
+from worldgauge.perception.models.networks import pretrained, to_array
 
 TOKENS = 256
 
@@ -25,4 +25,4 @@ class MiniLm:
     def embed_text(self, texts: Sequence[str]) -> Floats:
         encoded = (torch.tensor([self._tokenizer.encode(text).ids]) for text in texts)
         hidden = (self._network(ids.to(self._device)).last_hidden_state for ids in encoded)
-        return np.array([tokens[0].mean(dim=0).cpu().numpy() for tokens in hidden])
+        return np.array([to_array(tokens[0].mean(dim=0)) for tokens in hidden])

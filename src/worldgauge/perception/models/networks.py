@@ -13,7 +13,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from worldgauge.core.errors import InfrastructureFailure, describe
+from worldgauge.core.arrays import Floats
+from worldgauge.core.errors import InfrastructureFailure, OutOfMemory, describe
+from worldgauge.perception.models.memory import is_out_of_memory
 
 T = TypeVar("T")
 
@@ -38,29 +40,55 @@ def large_model_dtype(device: str) -> torch.dtype:
     return torch.float32 if device == "cpu" else torch.bfloat16
 
 
+def to_array(output: torch.Tensor) -> Floats:
+    """NaN loses every comparison, so further on it would pass for no motion or no distance."""
+    values: Floats = output.float().cpu().numpy()
+    if not np.isfinite(values).all():
+        raise InfrastructureFailure(
+            "a network's output is not finite: its weights are damaged, or it overflowed"
+        )
+    return values
+
+
 class Batches:
     """Runs a network over any number of items. A batch that does not fit is halved for good."""
 
     def __init__(self, device: str, *, on_gpu: int = 64, on_cpu: int = 4) -> None:
         self.size = on_cpu if device == "cpu" else on_gpu
 
-    def map(self, run: Callable[[Sequence[T]], torch.Tensor], items: Sequence[T]) -> torch.Tensor:
+    def map(
+        self, run: Callable[[Sequence[T]], torch.Tensor], items: Sequence[T], most: int = 0
+    ) -> Floats:
+        """`most` is a further limit on the batch, for these items only."""
         parts = []
         done = 0
         while done < len(items):
-            batch = items[done : done + self.size]
+            batch = items[done : done + min(self.size, most or self.size)]
             try:
                 with torch.inference_mode():
                     parts.append(run(batch))
                 done += len(batch)
                 continue
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
+            except RuntimeError as error:
+                if not is_out_of_memory(describe(error)):
                     raise
+                if len(batch) == 1:
+                    raise _out_of_memory(error) from None
             # Outside the handler, whose traceback would keep the failed batch's tensors alive.
             self.size = len(batch) // 2
             torch.cuda.empty_cache()
-        return torch.cat(parts) if parts else torch.empty(0)
+        return to_array(torch.cat(parts) if parts else torch.empty(0))
+
+
+def _out_of_memory(error: Exception) -> OutOfMemory:
+    return OutOfMemory(f"ran out of memory ({describe(error)[:120]})")
+
+
+def _unloadable(path: Path, error: Exception) -> InfrastructureFailure:
+    """A sound file that is too large for the machine must not be called damaged."""
+    if is_out_of_memory(describe(error)):
+        return _out_of_memory(error)
+    return damaged(path, describe(error)[:200])
 
 
 def damaged(path: Path, problem: str) -> InfrastructureFailure:
@@ -80,7 +108,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     except pickle.UnpicklingError:
         raise damaged(path, "it holds something other than tensors") from None
     except (OSError, EOFError, RuntimeError, SafetensorError) as error:
-        raise damaged(path, describe(error)[:120]) from None
+        raise _unloadable(path, error) from None
     if not isinstance(content, Mapping):
         raise damaged(path, "it holds no named tensors")
     # Training scripts wrap the weights, and DataParallel prefixes their names.
@@ -105,7 +133,7 @@ def fill(network: Any, state: Mapping[str, Any], source: Path) -> Any:
     try:
         result = network.load_state_dict(state, strict=False)
     except RuntimeError as error:
-        raise damaged(source, describe(error)[:200]) from None
+        raise _unloadable(source, error) from None
     _refuse_keys(source, "lacks", result.missing_keys)
     _refuse_keys(source, "has unknown", result.unexpected_keys)
     return network.eval().requires_grad_(False)
@@ -130,7 +158,7 @@ def _strictly(architecture: Any, folder: Path | None, source: Path, **options: A
                 folder, output_loading_info=True, **options
             )
     except (OSError, RuntimeError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
-        raise damaged(source, describe(error)[:200]) from None
+        raise _unloadable(source, error) from None
     _refuse_keys(source, "lacks", sorted(report["missing_keys"]))
     return network.eval().requires_grad_(False)
 

@@ -9,7 +9,7 @@ from transformers import CLIPTokenizer, OwlViTForObjectDetection
 
 from worldgauge.core.arrays import Floats, Frame
 from worldgauge.core.backbones import Loading
-from worldgauge.perception.models.networks import pretrained
+from worldgauge.perception.models.networks import pretrained, to_array
 from worldgauge.perception.models.pixels import OPENAI, Square
 from worldgauge.perception.story_protocols import Detection, Query
 
@@ -44,7 +44,7 @@ class OwlVit:
             features, boxes = self._look(frame)
             phrases = torch.stack([self._embed(query.phrase) for query in queries])
             logits = self._network.class_predictor(features, phrases[None])[0][0]
-        confidences = logits.sigmoid().cpu().numpy()
+        confidences = to_array(logits.sigmoid())
         confidences[_areas(boxes)[:, None] > [query.max_area for query in queries]] = 0
         last = np.array([frame.shape[1] - 1, frame.shape[0] - 1] * 2)
         found = []

@@ -48,8 +48,7 @@ class PatchMasks:
             tokens = self._network(pixels).last_hidden_state[:, 1:].float()
             return torch.nn.functional.normalize(tokens, dim=-1)
 
-        features: Array = self._batches.map(run, images).cpu().numpy()
-        return features
+        return self._batches.map(run, images)
 
 
 class PatchMaskSession:

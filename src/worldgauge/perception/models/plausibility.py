@@ -8,7 +8,7 @@ from transformers.video_utils import VideoMetadata
 from worldgauge.core.backbones import Loading
 from worldgauge.core.errors import ModelFailure
 from worldgauge.core.files import read_text
-from worldgauge.perception.models.networks import large_model_dtype, pretrained
+from worldgauge.perception.models.networks import large_model_dtype, pretrained, to_array
 from worldgauge.video.source import Video
 
 FPS = 2
@@ -48,5 +48,5 @@ class Plausibility:
         ).to(self._device)
         with torch.inference_mode():
             logits = self._network(**inputs, logits_to_keep=1, use_cache=False).logits[0, -1]
-        chances = logits[list(GRADE_TOKENS)].float().softmax(dim=0).cpu()
-        return float(chances @ torch.tensor([5.0, 4.0, 3.0, 2.0, 1.0]))
+        chances = to_array(logits[list(GRADE_TOKENS)].float().softmax(dim=0))
+        return float(chances @ np.array([5, 4, 3, 2, 1]))

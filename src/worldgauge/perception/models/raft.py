@@ -8,6 +8,7 @@ from torchvision.models.optical_flow import raft_large
 
 from worldgauge.core.arrays import Floats, Frame
 from worldgauge.core.backbones import Loading
+from worldgauge.perception.models.memory import most_correlated_pairs
 from worldgauge.perception.models.networks import Batches, fill, read_checkpoint, renamed
 from worldgauge.perception.models.pixels import SYMMETRIC, normalise, resize, upload
 
@@ -47,8 +48,7 @@ class Raft:
             count = max(1, int(lengths.shape[1] * top_share))
             return lengths.topk(count, sorted=False).values.mean(dim=1)
 
-        means: Floats = self._batches.map(run, range(len(frames) - 1)).cpu().numpy()
-        return means
+        return self._batches.map(run, range(len(frames) - 1), most_correlated_pairs(size))
 
     def flow(self, frames: Sequence[Frame], size: tuple[int, int]) -> torch.Tensor:
         """Pairs x 2 x height x width, with the padding, which WBench's statistic includes."""

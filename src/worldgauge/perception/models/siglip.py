@@ -45,8 +45,7 @@ class TextTower:
             ids = [self._tokenizer.encode(text.lower()).ids for text in batch]
             return self._network(torch.tensor(ids, device=self._device)).pooler_output.float()
 
-        embeddings: Floats = self._batches.map(run, texts).cpu().numpy()
-        return embeddings
+        return self._batches.map(run, texts)
 
 
 def _image_tower(loading: Loading) -> ImageEncoder:

@@ -10,8 +10,8 @@ from scipy.special import expit
 from worldgauge.core.arrays import Floats, Frame
 from worldgauge.core.backbones import Loading
 from worldgauge.perception.models.encoders import unit
+from worldgauge.perception.models.picked_frames import PickedFrames
 from worldgauge.perception.models.siglip import Siglip, ZeroShotAesthetic
-from worldgauge.perception.protocols import FrameScorer, Session
 from worldgauge.video.sampling import spread
 
 RATED_FRAMES = 3
@@ -36,21 +36,9 @@ class ClipQuality:
     def __init__(self, loading: Loading) -> None:
         self._scorer = ZeroShotAesthetic(loading)
 
-    def start(self, frame_count: int) -> Session[float]:
-        return _Rating(self._scorer, frame_count)
-
-
-class _Rating:
-    def __init__(self, scorer: FrameScorer, frame_count: int) -> None:
-        self._scorer = scorer
-        self._wanted = set(spread(0, frame_count - 1, RATED_FRAMES))
-        self._seen = 0
-        self._ratings: list[float] = []
-
-    def push(self, frame: Frame) -> None:
-        if self._seen in self._wanted:
-            self._ratings.extend(self._scorer.score([frame]))
-        self._seen += 1
-
-    def finish(self) -> float:
-        return float(np.mean(self._ratings))
+    def start(self, frame_count: int) -> PickedFrames[float]:
+        return PickedFrames(
+            spread(0, frame_count - 1, RATED_FRAMES),
+            lambda frame: self._scorer.score([frame]),
+            lambda ratings: float(np.mean(list(ratings.values()))),
+        )

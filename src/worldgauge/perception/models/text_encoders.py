@@ -9,7 +9,7 @@ from transformers import CLIPModel, Qwen2Model
 
 from worldgauge.core.arrays import Floats
 from worldgauge.core.backbones import Loading
-from worldgauge.perception.models.networks import large_model_dtype, pretrained
+from worldgauge.perception.models.networks import large_model_dtype, pretrained, to_array
 
 
 def _tokens(loading: Loading, limit: int) -> Tokenizer:
@@ -30,7 +30,7 @@ class ClipText:
         rows = []
         for text in texts:
             tokens = torch.tensor([self._tokenizer.encode(text).ids], device=self._device)
-            rows.append(self._project(self._tower(tokens).pooler_output)[0].cpu().numpy())
+            rows.append(to_array(self._project(self._tower(tokens).pooler_output)[0]))
         return np.array(rows)
 
 
@@ -52,5 +52,5 @@ class Kalm:
                 attention_mask=unmasked.to(self._device),
                 use_cache=False,
             ).last_hidden_state
-            rows.append(hidden[0].float().mean(dim=0).cpu().numpy())
+            rows.append(to_array(hidden[0].float().mean(dim=0)))
         return np.array(rows)

@@ -93,7 +93,7 @@ class VideoMae:
                 for step in range(3)
             ]
             chances = self._batches.map(self._chances, views)
-            return Actions(LABELS, chances.mean(dim=0).cpu().numpy())
+            return Actions(LABELS, chances.mean(axis=0))
 
         return PickedFrames(clips.ravel().tolist(), _shrunk, classify)
 

@@ -80,8 +80,7 @@ class VqaScore:
             each = logits.float().log_softmax(dim=2).gather(2, labels[..., None])
             return each.mean(dim=(1, 2)).exp()
 
-        probabilities: Floats = self._batches.map(run, frames).cpu().numpy()
-        return probabilities
+        return self._batches.map(run, frames)
 
     def _tokens(self, text: str) -> torch.Tensor:
         """Each piece ends with its own end-of-text token, as in training."""

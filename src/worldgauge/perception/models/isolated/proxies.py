@@ -11,6 +11,7 @@ from worldgauge.core.arrays import Array, Floats, Frame
 from worldgauge.core.backbones import Loading
 from worldgauge.core.errors import ModelFailure
 from worldgauge.perception.models.isolated.worker import Worker
+from worldgauge.perception.models.memory import most_correlated_pairs
 from worldgauge.perception.protocols import CameraPath, DepthMaps
 
 FEWEST_FRAMES = 3
@@ -29,7 +30,8 @@ class Amt:
         self._worker = Worker(loading, "amt.py")
 
     def between(self, before: Sequence[Frame], after: Sequence[Frame]) -> Sequence[Frame]:
-        return self._worker.map("between", before, after)
+        most = most_correlated_pairs(before[0].shape[:2]) if len(before) else 0
+        return self._worker.map("between", before, after, most=most)
 
 
 class FramesOnDisk:

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from worldgauge.core.backbones import Loading
-from worldgauge.core.errors import InfrastructureFailure, SetupError
+from worldgauge.core.errors import InfrastructureFailure, OutOfMemory, SetupError
 from worldgauge.perception.models.isolated import serve
+from worldgauge.perception.models.memory import is_out_of_memory
 
 SCRIPTS = Path(__file__).parent / "workers"
 TIMEOUT_VARIABLE = "WORLDGAUGE_BACKBONE_TIMEOUT"
@@ -72,15 +73,16 @@ class Worker:
             self._start()
         return self._exchange([method, arguments, options])
 
-    def map(self, method: str, *columns: Sequence[Any]) -> list[Any]:
+    def map(self, method: str, *columns: Sequence[Any], most: int = 0) -> list[Any]:
         """`call` on equally long lists, in batches that are halved for good if memory runs out."""
         results: list[Any] = []
         while len(results) < len(columns[0]):
-            parts = [list(column[len(results) : len(results) + self._batch]) for column in columns]
+            end = len(results) + min(self._batch, most or self._batch)
+            parts = [list(column[len(results) : end]) for column in columns]
             try:
                 answers = self.call(method, *parts)
-            except InfrastructureFailure as failure:
-                if "OutOfMemoryError" not in str(failure) or len(parts[0]) == 1:
+            except OutOfMemory:
+                if len(parts[0]) == 1:
                     raise
                 self._batch = len(parts[0]) // 2
                 continue
@@ -140,8 +142,17 @@ class Worker:
         finally:
             timer.cancel()
         if "error" in reply:
-            raise InfrastructureFailure(f"{self._name}: {' '.join(reply['error'].split())[:400]}")
+            raise self._failure(reply["error"])
         return reply["value"]
+
+    def _failure(self, error: str) -> InfrastructureFailure:
+        reason = f"{self._name}: {' '.join(error.split())[:400]}"
+        if is_out_of_memory(error):
+            return OutOfMemory(reason)
+        if "CUDA error" in error:
+            # Every later call in that process would fail too.
+            self.close()
+        return InfrastructureFailure(reason)
 
     def _last_words(self) -> str:
         with suppress(subprocess.TimeoutExpired):
