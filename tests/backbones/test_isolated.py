@@ -9,8 +9,8 @@ import pytest
 from support.backbones import load, run_session
 
 from worldgauge.core.backbones import Backbone, Loading
-from worldgauge.core.errors import InfrastructureFailure, ModelFailure, Skipped
-from worldgauge.perception.catalog import wbench
+from worldgauge.core.errors import InfrastructureFailure, ModelFailure, OutOfMemory, Skipped
+from worldgauge.perception.catalog import msvbench, wbench
 from worldgauge.perception.models.isolated.worker import Worker
 from worldgauge.perception.sources.environments import Interpreter
 
@@ -36,6 +36,9 @@ class Model:
         if len(arrays) > 2:
             raise type("OutOfMemoryError", (RuntimeError,), {})("CUDA out of memory")
         return [array * 2 for array in arrays]
+
+    def fail(self, words):
+        raise RuntimeError(words)
 
     def crash(self):
         print("illegal memory access", file=sys.stderr, flush=True)
@@ -99,6 +102,21 @@ def test_an_error_keeps_the_model_and_a_crash_restarts_it(start):
     with pytest.raises(InfrastructureFailure, match=r"status 134: .*illegal memory access"):
         worker.call("crash")
     assert worker.call("about")["calls"] == 1
+
+
+def test_a_full_gpu_makes_the_models_take_turns_and_a_broken_one_restarts_the_process(start):
+    worker = start()
+    with pytest.raises(OutOfMemory):
+        worker.call("double", [1, 2, 3])
+    assert worker.call("about")["calls"] == 1
+    with pytest.raises(InfrastructureFailure, match="device-side assert"):
+        worker.call("fail", "CUDA error: device-side assert triggered")
+    assert worker.call("about")["calls"] == 1
+
+
+def test_backbones_that_want_a_gpu_have_the_engine_look_for_one():
+    for backbone in (wbench.MEGASAM, msvbench.SHARECAPTIONER, msvbench.STEP1X_EDIT):
+        assert "torch" in backbone.requires
 
 
 def test_a_hang_is_ended(start, monkeypatch):

@@ -2,7 +2,7 @@
 
 from worldgauge.core.backbones import Backbone
 from worldgauge.perception import protocols, story_protocols
-from worldgauge.perception.catalog.wbench import PYIQA
+from worldgauge.perception.catalog.wbench import PYIQA, PYIQA_WEIGHTS
 from worldgauge.perception.sources.checkpoints import SHARDED, Checkpoint, mirrored
 from worldgauge.perception.sources.environments import Checkout, Interpreter, Packages
 from worldgauge.perception.sources.web import WebCheckpoint
@@ -14,6 +14,7 @@ _TRANSFORMERS = ("torch", "torchvision", "transformers")
 _WHOLE = ("config.json", "model.safetensors")
 _PICKLED = ("config.json", "pytorch_model.bin")
 _VIDEOMAE = "vit-base-p16_videomaev2-vit-g-dist-k710-pre_16x4x1_kinetics-400"
+_DOVER_TERMS = "S-Lab-1.0, non-commercial (unconfirmed)"
 _CLIP_336 = mirrored("openai/clip-vit-large-patch14-336", "MIT", 1712, _PICKLED)
 
 DOVER: Backbone[story_protocols.ClipScorer] = Backbone(
@@ -25,12 +26,12 @@ DOVER: Backbone[story_protocols.ClipScorer] = Backbone(
         Packages("dover", "MIT", 1, ("einops==0.8.2",)),
         Checkout(
             "dover",
-            "S-Lab-1.0 (non-commercial)",
+            _DOVER_TERMS,
             0,
             "https://github.com/VQAssessment/DOVER",
             ("dover.yml", "dover/models/*.py"),
         ),
-        Checkpoint("DOVER.pth", "S-Lab-1.0 (non-commercial)", 240, repository="teowu/DOVER"),
+        Checkpoint("DOVER.pth", _DOVER_TERMS, 240, repository="teowu/DOVER"),
     ),
     requires=_TIMM,
 )
@@ -43,7 +44,7 @@ MUSIQ_SPAQ: Backbone[protocols.FrameScorer] = Backbone(
         PYIQA,
         Checkpoint(
             "musiq_spaq_ckpt-358bb6af.pth",
-            "Apache-2.0",
+            PYIQA_WEIGHTS,
             109,
             repository="chaofengc/IQA-PyTorch-Weights",
         ),
@@ -58,7 +59,7 @@ CSD: Backbone[protocols.ImageEmbedder] = Backbone(
     weights=(
         Checkpoint(
             "CSD-ViT-L/pytorch_model.bin",
-            "CC-BY-4.0",
+            "CC-BY-4.0 (unconfirmed)",
             2438,
             repository="tomg-group-umd/CSD-ViT-L",
             there="pytorch_model.bin",
@@ -105,6 +106,7 @@ SHARECAPTIONER: Backbone[story_protocols.Captioner] = Backbone(
         ),
         _CLIP_336,
     ),
+    requires=("torch",),
 )
 KALM: Backbone[protocols.TextEmbedder] = Backbone(
     "kalm",
@@ -114,7 +116,7 @@ KALM: Backbone[protocols.TextEmbedder] = Backbone(
     weights=(
         mirrored(
             "HIT-TMG/KaLM-embedding-multilingual-mini-instruct-v2",
-            "Apache-2.0",
+            "Apache-2.0 (unconfirmed)",
             2000,
             (*_WHOLE, "tokenizer.json"),
         ),
@@ -137,7 +139,7 @@ GROUNDED_SAM: Backbone[story_protocols.Detector] = Backbone(
     weights=(
         mirrored(
             "IDEA-Research/grounding-dino-tiny",
-            "Apache-2.0",
+            "Apache-2.0 (unconfirmed)",
             690,
             (*_WHOLE, "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json"),
         ),
@@ -194,7 +196,7 @@ DEEPFACE: Backbone[story_protocols.FaceEmbedder] = Backbone(
         ),
         WebCheckpoint(
             "vgg_face_weights.h5",
-            "CC-BY-NC-4.0",
+            "CC-BY-NC-4.0 (unconfirmed)",
             580,
             repository="https://github.com/serengil/deepface_models/releases/download/v1.0/"
             "vgg_face_weights.h5",
@@ -226,8 +228,9 @@ STEP1X_EDIT: Backbone[story_protocols.Eraser] = Backbone(
         ),
         _step1x("step1x-edit-i1258.safetensors", 24900),
         _step1x("vae.safetensors", 335),
-        mirrored("Qwen/Qwen2.5-VL-7B-Instruct", "Apache-2.0", 16600, SHARDED),
+        mirrored("Qwen/Qwen2.5-VL-7B-Instruct", "Apache-2.0 (unconfirmed)", 16600, SHARDED),
     ),
+    requires=("torch",),
 )
 VIDEOMAE_V2: Backbone[story_protocols.ActionRecogniser] = Backbone(
     "videomae-v2",
@@ -237,7 +240,7 @@ VIDEOMAE_V2: Backbone[story_protocols.ActionRecogniser] = Backbone(
     weights=(
         WebCheckpoint(
             f"{_VIDEOMAE}_20230510-3e7f93b2.pth",
-            "Apache-2.0",
+            "Apache-2.0 (unconfirmed)",
             174,
             repository="https://download.openmmlab.com/mmaction/v1.0/recognition/videomaev2/"
             f"{_VIDEOMAE}/{_VIDEOMAE}_20230510-3e7f93b2.pth",

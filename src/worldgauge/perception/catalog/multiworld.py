@@ -34,6 +34,6 @@ SAM3: Backbone[PromptedMasker] = Backbone(
     "PromptedMasker",
     f"{_MODELS}.sam_prompted:load_sam3",
     "SAM 3's tracker head, prompted with a box and a point",
-    weights=(HubWeights("facebook/sam3", "SAM License (gated)", 3440),),
+    weights=(HubWeights("facebook/sam3", "SAM License, gated (unconfirmed)", 3440),),
     requires=_TORCH,
 )

@@ -14,6 +14,7 @@ _TORCHVISION = ("torch", "torchvision")
 _WHOLE = ("config.json", "model.safetensors")
 
 PYIQA = Packages("pyiqa", "PolyForm-Noncommercial-1.0.0", 8, ("pyiqa==0.1.16",))
+PYIQA_WEIGHTS = "CC-BY-NC-SA-4.0"
 
 CLIP_L14_AESTHETIC: Backbone[protocols.FrameScorer] = Backbone(
     "clip-l14-aesthetic",
@@ -22,7 +23,7 @@ CLIP_L14_AESTHETIC: Backbone[protocols.FrameScorer] = Backbone(
     "LAION's aesthetic head on CLIP ViT-L/14",
     weights=(
         Checkpoint("clip/ViT-L-14.pt", "MIT", 933),
-        Checkpoint("aesthetic/sa_0_4_vit_l_14_linear.pth", "MIT", 1),
+        Checkpoint("aesthetic/sa_0_4_vit_l_14_linear.pth", "MIT (unconfirmed)", 1),
     ),
     requires=_TIMM,
 )
@@ -63,7 +64,7 @@ MUSIQ_KONIQ: Backbone[protocols.FrameScorer] = Backbone(
     "FrameScorer",
     f"{_PROXIES}:Musiq",
     "MUSIQ trained on KonIQ-10k",
-    weights=(PYIQA, Checkpoint("pyiqa/musiq_koniq_ckpt-e95806b9.pth", "Apache-2.0", 109)),
+    weights=(PYIQA, Checkpoint("pyiqa/musiq_koniq_ckpt-e95806b9.pth", PYIQA_WEIGHTS, 109)),
     requires=_TORCHVISION,
 )
 RAFT: Backbone[protocols.OpticalFlow] = Backbone(
@@ -71,7 +72,7 @@ RAFT: Backbone[protocols.OpticalFlow] = Backbone(
     "OpticalFlow",
     f"{_MODELS}.raft:Raft",
     "RAFT trained on FlyingThings3D",
-    weights=(Checkpoint("raft/raft-things.pth", "BSD-3-Clause", 21),),
+    weights=(Checkpoint("raft/raft-things.pth", "BSD-3-Clause (unconfirmed)", 21),),
     requires=_TORCHVISION,
 )
 AMT_S: Backbone[protocols.FrameInterpolator] = Backbone(
@@ -127,11 +128,11 @@ HPSV3: Backbone[protocols.FrameScorer] = Backbone(
     f"{_MODELS}.hpsv3:Hpsv3",
     "HPSv3's raw reward",
     weights=(
-        Packages("hpsv3", "MIT", 1, ("hpsv3==1.0.0",)),
-        Checkpoint("HPSv3/HPSv3.safetensors", "Apache-2.0", 16600),
+        Packages("hpsv3", "MIT (unconfirmed)", 1, ("hpsv3==1.0.0",)),
+        Checkpoint("HPSv3/HPSv3.safetensors", "Apache-2.0 (unconfirmed)", 16600),
         mirrored(
             "Qwen/Qwen2-VL-7B-Instruct",
-            "Apache-2.0",
+            "Apache-2.0 (unconfirmed)",
             8,
             (
                 "config.json",
@@ -201,7 +202,7 @@ MEGASAM: Backbone[protocols.CameraTracker] = Backbone(
         Interpreter("megasam", "", 0, "pass --backbone poses=da3-poses"),
         Checkout(
             "megasam",
-            "Apache-2.0; UniDepth is CC-BY-NC-4.0",
+            "Apache-2.0; UniDepth is CC-BY-NC-4.0 (unconfirmed)",
             0,
             "https://github.com/mega-sam/mega-sam",
             (
@@ -211,8 +212,8 @@ MEGASAM: Backbone[protocols.CameraTracker] = Backbone(
                 "base/droid_slam/*.py",
             ),
         ),
-        Checkpoint("megasam/megasam_final.pth", "Apache-2.0", 21),
-        Checkpoint("megasam/depth_anything_vitl14.pth", "Apache-2.0", 1341),
+        Checkpoint("megasam/megasam_final.pth", "CC-BY-4.0", 21),
+        Checkpoint("megasam/depth_anything_vitl14.pth", "Apache-2.0 (unconfirmed)", 1341),
     ),
     requires=("torch",),
 )
@@ -224,7 +225,7 @@ PAVRM: Backbone[protocols.VideoScorer] = Backbone(
     weights=(
         Checkpoint(
             "qwen3vl-a3b-visual-plausibility",
-            "Apache-2.0 for Qwen3-VL",
+            "see WBench-weights' LICENSE_NOTICE.md",
             62000,
             SHARDED,
             variable="PAVRM_MODEL_PATH",
