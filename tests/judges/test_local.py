@@ -1,6 +1,7 @@
 """The in-process judge: a random Qwen2.5-VL shows that any model gives valid answers, and SmolVLM2
 that the frames reach a real one."""
 
+import shutil
 from typing import Annotated, Literal
 
 import numpy as np
@@ -196,9 +197,24 @@ def test_a_folder_that_is_no_judge_is_a_set_up_error(tmp_path):
         local(tmp_path).ask_now(["?"], CubeColour)
 
 
+@pytest.mark.parametrize("damage", ["missing", "overflowing"])
+def test_damaged_weights_give_no_answer(qwen_folder, tmp_path, damage):
+    from safetensors.torch import load_file, save_file
+
+    file = shutil.copytree(qwen_folder, tmp_path / "qwen") / "model.safetensors"
+    state = load_file(qwen_folder / file.name)
+    key = next(key for key in state if key.endswith("layers.0.mlp.up_proj.weight"))
+    weight = state.pop(key)
+    save_file(state if damage == "missing" else state | {key: weight * np.inf}, file)
+    with pytest.raises((SetupError, InfrastructureFailure), match=r"lacks .*up_proj|not finite"):
+        local(file.parent).ask_now(["?"], CubeColour)
+
+
 @pytest.fixture(scope="module")
 def smol():
-    return open_judging(JudgeOptions(judge=SMALL_JUDGE))
+    judging = open_judging(JudgeOptions(judge=SMALL_JUDGE))
+    judging.check()  # It downloads here, before each test's certificates are taken away.
+    return judging
 
 
 def test_the_frames_reach_a_real_model(smol):

@@ -69,6 +69,7 @@ def test_a_key_for_one_vendor_is_never_sent_to_another(monkeypatch):
     ("options", "message"),
     [
         ({"judge": "opneai/gpt"}, "Did you mean openai"),
+        ({"judge": "json:JSONDecoder/a"}, "not a subclass"),
         ({"judge": "openai"}, "--judge openai/MODEL"),
         ({"judge": "openai/gpt"}, "Set OPENAI_API_KEY"),
         ({"judge": "official", "official": None}, "no official judge"),

@@ -48,11 +48,17 @@ class VisionLanguageModel:
         logging.disable_progress_bar()
         logging.set_verbosity_error()
         device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._processor = AutoProcessor.from_pretrained(folder)
+        self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
         self.tokenizer = self._processor.tokenizer
-        self.network = AutoModelForImageTextToText.from_pretrained(
-            folder, dtype=torch.bfloat16 if device == "cuda" else torch.float32
+        self.network, report = AutoModelForImageTextToText.from_pretrained(
+            folder,
+            dtype=torch.bfloat16 if device == "cuda" else torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
+        # Random weights would give well-formed answers too.
+        if report["missing_keys"]:
+            raise ValueError(f"it lacks {min(report['missing_keys'])}")
         self.network.to(device).eval()
         self._tiled = hasattr(self._processor.image_processor, "max_image_size")
         self.is_small = self._tiled and self.network.num_parameters() < SMALL_MODEL
@@ -163,6 +169,8 @@ class Reading:
         with torch.inference_mode():
             logits = self._network(**inputs, use_cache=True, logits_to_keep=1).logits[0, -1]
         self._probabilities: NDArray[np.float64] = logits.cpu().double().softmax(0).numpy()
+        if not np.isfinite(self._probabilities).all():
+            raise InfrastructureFailure("the local judge's output is not finite: check its weights")
 
 
 def _within(image: Frame, pixels: float) -> Frame:

@@ -105,6 +105,11 @@ class Local(Provider):
         try:
             return VisionLanguageModel(self._located[0])
         except Exception as error:  # Each architecture fails in its own way.
+            if type(error).__name__ == "OutOfMemoryError":
+                raise SetupError(
+                    f"The local judge {self.endpoint.model} does not fit on the first GPU. Keep "
+                    "the workers off it with --gpus, or serve the model and use --judge openai/..."
+                ) from None
             raise SetupError(
                 f"{self.endpoint.model} does not load as a vision-language model "
                 f"({describe(error)[:200]}). Choose one that transformers can chat with."

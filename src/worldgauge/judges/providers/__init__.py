@@ -1,5 +1,6 @@
 """The providers by name. Other packages add theirs under the entry point `worldgauge.judges`."""
 
+from worldgauge.core.errors import SetupError
 from worldgauge.core.plugins import entry_points, load_object, unknown
 from worldgauge.judges.providers.base import Provider
 
@@ -22,5 +23,7 @@ def find_provider(name: str) -> type[Provider]:
     spec = name if ":" in name else BUILT_IN.get(name) or entry_points("judges").get(name)
     if spec is None:
         raise unknown("judge provider", name, provider_names())
-    provider: type[Provider] = load_object(spec)
+    provider = load_object(spec)
+    if not (isinstance(provider, type) and issubclass(provider, Provider)):
+        raise SetupError(f"{spec} is not a subclass of Provider. See docs/judges.md.")
     return provider
