@@ -157,6 +157,14 @@ def test_a_request_with_no_answer_is_sent_again_only_if_the_user_says(cli, comma
     assert "1 made, 1 already done" in cli(*command, "-w", "resubmit=true").out
 
 
+@pytest.mark.parametrize("status", [500, 524])
+def test_a_server_error_does_not_prove_that_nothing_was_bought(cli, host, tmp_path, status):
+    command = grid(tmp_path, host, "wan")
+    host.refusals = [(status, b"<html>")]
+    assert cli(*command).status == 1
+    assert "may have been paid for" in cli(*command).out and host.prompts == ["two"]
+
+
 def test_passing_trouble_is_waited_out_and_a_refusal_fails_one_case(cli, command, host):
     host.refusals = [(400, {"error": "too rude"}), (429, {}, {"Retry-After": "0.01"})]
     host.states["two"] = "flaky"

@@ -20,7 +20,6 @@ MAX_VIDEO_BYTES = 4 * 2**30
 _TRIES = 4
 _LONGEST_PAUSE = 120.0
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
-_LOST_ON_THE_WAY = (408, 502, 504)
 
 
 class Refused(InfrastructureFailure):
@@ -100,7 +99,9 @@ class Service:
             raise SetupError(f"{words}. Check {self._variable}.")
         if error.remedy is Remedy.ADD_CREDIT:
             raise SetupError(f"{words}. Add credit, then run the command again.")
-        if not repeatable and error.status in _LOST_ON_THE_WAY:
+        # A server or proxy may fail after the job was taken. Only 503 says that it was not.
+        status = error.status or 0
+        if not repeatable and (status == 408 or status >= 500) and status != 503:
             raise Unanswered(words)
         passing = error.remedy is Remedy.SLOW_DOWN or error.status == 503
         if not (passing or (repeatable and error.remedy is Remedy.RETRY)):
