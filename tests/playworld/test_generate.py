@@ -114,7 +114,11 @@ def test_sana_is_played_by_its_own_rules_and_recorded_like_the_rest(tmp_path, la
     data = write_tasks(tmp_path / "data", {"gc/GC001": {}})
     with JudgeServer([{"ready": True}, "LEFT", "W", last_reply]) as server:
         agent = {"agent": "openai/player", "agent_url": server.url()}
+        (tmp_path / "mine" / "sana").mkdir(parents=True)
+        (tmp_path / "mine" / "sana" / "free.txt").write_text("Do as you please.")
+        agent["prompts"] = tmp_path / "mine"
         worldgauge.generate("playworld", SanaLike(), data, tmp_path / "out", **agent)
+    assert "Do as you please." in server.calls[-1].text
     result = read(tmp_path / "out/GC001/result.json")
     assert [action["keys"] for action in result["executed_actions"]] == [["left"], ["W"]]
     ending = ("completed", "done") if last_reply == "END" else ("failed", None)

@@ -139,6 +139,16 @@ def test_a_program_ends_when_its_run_is_killed(tmp_path):
         assert select.select([alive], [], [], 120)[0]
 
 
+def test_a_launcher_that_crashes_leaves_no_children(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    run = f"sh -c 'exec 3> $0; sleep 60 & exit 1' {tmp_path / 'alive'} {{output}}"
+    data, out = wbench_data(tmp_path, entry(1)), tmp_path / "out"
+    assert worldgauge.generate("wbench", "command", data, out, world_settings={"run": run}).failed
+    assert select.select([alive], [], [], 30)[0]
+    os.close(alive)
+
+
 def test_the_hy_world_recipe_converts_cases(tmp_path):
     case = entry(1, "W", "right", settings={"perspective": "first_person"})
     data = wbench_data(tmp_path, case, entry(2, "It rains."))

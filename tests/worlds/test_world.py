@@ -1,12 +1,14 @@
 """Any adapter follows actions, and can be played live."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image
 from support.videos import frame_number, numbered, save
 from support.worlds import frames_in, write_image
 
-from worldgauge.core.errors import ModelFailure
+from worldgauge.core.errors import ModelFailure, SetupError
 from worldgauge.worlds.live import Held
 from worldgauge.worlds.navigation import Action
 from worldgauge.worlds.poses import per_frame
@@ -108,6 +110,28 @@ def returning(footage):
     return World(type("Model", (), {"from_text": lambda *arguments: footage})())
 
 
+class OnDevice:
+    """Like a tensor on a GPU, it has to be fetched before NumPy can read it."""
+
+    def __init__(self, frame):
+        self.frame, self.shape = frame, frame.shape
+
+    def __array__(self, *arguments, **options):
+        raise TypeError("it is on the GPU")
+
+    def detach(self):
+        return self
+
+    def cpu(self):
+        return SimpleNamespace(is_floating_point=lambda: False, numpy=lambda: self.frame)
+
+
+@pytest.mark.parametrize("fps", [0, -8, "16", float("nan")])
+def test_a_wrong_frame_rate_is_refused_at_once(fps):
+    with pytest.raises(SetupError, match="fps"):
+        World(SimpleNamespace(fps=fps))
+
+
 def test_frames_come_in_any_usual_form(start, tmp_path):
     frames = np.stack(COUNTED[:4])
     save(tmp_path / "made.mp4", frames, fps=7)
@@ -116,6 +140,7 @@ def test_frames_come_in_any_usual_form(start, tmp_path):
         "batch of floats, channels first": (frames / 255).transpose(0, 3, 1, 2)[None],
         "images": [Image.fromarray(frame) for frame in frames],
         "chunks": iter([frames[:3], frames[3:]]),
+        "chunks of tensors on a device": iter([list(map(OnDevice, frames))]),
         "changing size": [*frames[:3], frames[3].repeat(2, axis=0).repeat(2, axis=1)],
         "file": str(tmp_path / "made.mp4"),
     }

@@ -122,9 +122,9 @@ def _ending(process: "subprocess.Popen[bytes]") -> Iterator[None]:
             yield
         finally:
             watcher.kill()
-            if process.poll() is None:
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+            process.wait()
 
 
 class TextProgram(Program):

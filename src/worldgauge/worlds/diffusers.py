@@ -56,7 +56,7 @@ class Diffusers:
             import torch
         except ImportError as error:
             raise SetupError(
-                f"The diffusers world needs {error.name}: pip install 'worldgauge[diffusers]'"
+                f"The diffusers world needs {error.name}: install worldgauge's `diffusers` extra."
             ) from None
         if not hasattr(diffusers, self.pipeline):
             raise SetupError(f"Diffusers has no {self.pipeline}. Check the pipeline's name.")

@@ -46,10 +46,12 @@ def frames_of(footage: Footage) -> Iterator[Frame]:
 
 
 def _as_frames(piece: Any) -> Frame:
-    piece = piece if hasattr(piece, "shape") else np.asarray(piece)
-    if piece.ndim == 5 and len(piece) == 1:
-        piece = piece[0]
     try:
+        if isinstance(piece, list | tuple) and piece and hasattr(piece[0], "shape"):
+            return as_frames(piece)
+        piece = piece if hasattr(piece, "shape") else np.asarray(piece)
+        if piece.ndim == 5 and len(piece) == 1:
+            piece = piece[0]
         return as_frames(piece[None] if piece.ndim == 3 else piece)
     except SetupError as error:
         # A model can diverge on one case and be sound on the next.

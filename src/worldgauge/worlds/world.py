@@ -1,11 +1,13 @@
 """Any adapter behind one face, so that a benchmark need not know how it is conditioned."""
 
 import copy
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,7 +42,10 @@ class World:
         self.kinds: tuple[Kind, ...] = tuple(
             kind for kind, methods in METHODS.items() if any(map(self.has, methods))
         )
-        self.fps: float = getattr(adapter, "fps", None) or wbench_hooks.FPS
+        fps = getattr(adapter, "fps", None)
+        self.fps: float = wbench_hooks.FPS if fps is None else fps
+        if fps is not None and not (isinstance(fps, Real) and 0 < float(fps) < math.inf):
+            raise SetupError(f"The fps of {self.name} is {fps!r}. Make it a number above 0.")
         self.published = published
         self.folder: Path | None = None
         self._load_once = cache(self._load)

@@ -94,7 +94,7 @@ class BrowserWorld:
             from playwright.sync_api import Error, sync_playwright
         except ImportError:
             raise SetupError(
-                "The browser world needs Playwright: pip install 'worldgauge[browser]'"
+                "The browser world needs Playwright: install worldgauge's `browser` extra."
             ) from None
         self._playwright = sync_playwright().start()
         try:

@@ -20,6 +20,7 @@ from worldgauge.worlds.player.replies import Ready
 
 PROMPTS = Prompts("player", Path(__file__).parent / "prompts")
 
+_GREETING = 'This is a test of the connection. Reply with {"ready": true} and nothing else.'
 _PATIENT_SECONDS = 60.0
 _greeted: WeakSet[Client] = WeakSet()
 
@@ -64,7 +65,7 @@ class Agent:
     def greet(self) -> None:
         """One tiny call, so that an agent that cannot answer is found before a world is made."""
         if self._judging.client not in _greeted:
-            self._judging.ask_now([self._judging.prompt(PROMPTS, "ready")], Ready, max_tokens=32)
+            self._judging.ask_now([_GREETING], Ready, max_tokens=32)
             _greeted.add(self._judging.client)
 
     def ask(
