@@ -1,14 +1,14 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
+import pytest
+
 from worldgauge.cli import run
 
-# One case, in a Python that has no torch.
 SHORT_DEMO = """
-import sys
-sys.modules["torch"] = None
 from worldgauge.api import demo
 from worldgauge.cli import main
 demo.CASES = demo.CASES[:1]
@@ -16,16 +16,24 @@ main()
 """
 
 
-def test_the_demo_tells_its_models_apart_without_torch_or_a_hub(tmp_path):
-    done = subprocess.run(
-        [sys.executable, "-c", SHORT_DEMO, "demo", "--out", str(tmp_path)],
-        capture_output=True,
-        text=True,
-        env=os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"},
-    )
+@pytest.fixture
+def dead_hub(tmp_path_factory):
+    """The environment of a machine with no weights, whose hub refuses every connection."""
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        yield os.environ | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}",
+            "HF_HUB_CACHE": str(tmp_path_factory.mktemp("hub")),
+        }
+
+
+def test_the_demo_tells_its_models_apart_without_a_hub(tmp_path, dead_hub):
+    command = [sys.executable, "-c", SHORT_DEMO, "demo", "--out", str(tmp_path)]
+    done = subprocess.run(command, capture_output=True, text=True, env=dead_hub)
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "subject_consistency" in done.stdout.split("Skipped")[1]
+    assert "changing_subject: not shown by this run" in done.stdout
     runs = [tmp_path / "runs" / model for model in ("good", "flawed")]
     for folder in runs:
         assert str(folder / "report.html") in done.stdout

@@ -1,32 +1,46 @@
 """The demo: two sandbox models, one good and one flawed, scored on a small WBench dataset."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from worldgauge.api.choices import PathLike, as_path
-from worldgauge.api.evaluation import evaluate
-from worldgauge.benchmarks import find_benchmark
+from worldgauge.api.choices import Choices, PathLike, as_options, as_path
+from worldgauge.api.evaluation import carry_out
+from worldgauge.benchmarks.wbench import BENCHMARK
 from worldgauge.benchmarks.wbench.example import WBenchExample
-from worldgauge.core.errors import SetupError
+from worldgauge.core.errors import SetupError, Unscored
 from worldgauge.core.files import visible_entries, write_text
+from worldgauge.core.threads import thread_budget
 from worldgauge.engine.benchmark import JUDGE
+from worldgauge.engine.comparison.compare import Comparison
+from worldgauge.engine.plan import Plan
 from worldgauge.engine.run import Run
+from worldgauge.perception.catalog import find_backbone
 
-MODELS: dict[str, dict[str, float]] = {
-    "good": {},
-    "flawed": {
-        "blur": 0.4,
-        "flicker": 0.4,
-        "drift": 0.7,
-        "changing_subject": 1.0,
-        "forgotten_scene": 1.0,
-    },
+FAULTS = {
+    "blur": 0.4,
+    "flicker": 0.4,
+    "drift": 0.7,
+    "changing_subject": 1.0,
+    "forgotten_scene": 1.0,
 }
-"""Each model's faults, with their strengths."""
+"""The flawed model's, with their strengths."""
 
-CASES = ("orbit-1", "walk-1", "orbit-2", "walk-2", "orbit-3", "walk-3")
-"""Six is the fewest on which a paired comparison can reach significance."""
+MODELS = {"good": {}, "flawed": FAULTS}
+CASES = ("orbit-1", "circle-1", "orbit-2", "circle-2", "orbit-3", "circle-3")
 
+LEFT_OUT = {
+    # So that a key in the environment is never spent on a demo.
+    "they need a judge": [
+        metric.name
+        for metric in BENCHMARK.metrics
+        if metric.judged or any(BENCHMARK.roles[role].lite == JUDGE for role in metric.roles)
+    ],
+    "they need a large download": ["aesthetic_quality", "background_consistency", "hpsv3_quality"],
+}
+
+_NETWORK = "dinov2-small"
+_MOST_WORKERS = 3
 _MARK = ".worldgauge-demo"
 
 
@@ -37,40 +51,36 @@ def demo(
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Run]:
     """Write `data/`, `videos/MODEL/` and `runs/MODEL/` under `out`, and give each model's run."""
-    folder, example = as_path(out), WBenchExample(size=(480, 272))
+    folder, example = as_path(out), WBenchExample(size=(384, 216), seconds_per_turn=1)
     report = progress or (lambda done, total: None)
     _claim(folder)
+    # With no hub, `eval` fails what needs the network. The demo skips it.
+    with suppress(Unscored):
+        find_backbone(_NETWORK).ready()
+    left_out = {name for names in LEFT_OUT.values() for name in names}
+    metrics = [metric.name for metric in BENCHMARK.metrics if metric.name not in left_out]
     for seed, case in enumerate(CASES):
         example.write_case(folder / "data", case, seed)
     runs: dict[str, Run] = {}
+    workers = min(thread_budget(), _MOST_WORKERS)
     for model, faults in MODELS.items():
         videos = folder / "videos" / model
         for seed, case in enumerate(CASES):
             example.write_video(videos, case, seed, faults)
-        runs[model] = evaluate(
-            "wbench",
-            folder / "data",
-            videos,
+        choices = Choices(model=model, metrics=metrics, cache=cache, workers=workers)
+        runs[model] = carry_out(
+            Plan(BENCHMARK, as_options(choices, folder / "data", videos), download=False),
             folder / "runs" / model,
-            model=model,
-            metrics=[name for name, is_judged in _metrics().items() if not is_judged],
-            cache=cache,
-            progress=lambda done, total: report(len(runs) * total + done, len(MODELS) * total),
+            lambda done, total: report(len(runs) * total + done, len(MODELS) * total),
         )
     return runs
 
 
-def judged_metrics() -> list[str]:
-    """The demo leaves these out, so that a key in the environment is never spent on it."""
-    return [name for name, is_judged in _metrics().items() if is_judged]
-
-
-def _metrics() -> dict[str, bool]:
-    wbench = find_benchmark("wbench")
-    return {
-        metric.name: metric.judged or any(wbench.roles[r].lite == JUDGE for r in metric.roles)
-        for metric in wbench.metrics
-    }
+def faults_shown(comparison: Comparison) -> dict[str, list[str]]:
+    """For each fault, the metrics meant for it on which the flawed model was found worse."""
+    worse = {name for name, metric in comparison.metrics.items() if metric.verdict == "a"}
+    aimed_at = {probe.fault: probe.metrics for probe in WBenchExample.probes}
+    return {fault: [name for name in aimed_at[fault] if name in worse] for fault in FAULTS}
 
 
 def _claim(folder: Path) -> None:

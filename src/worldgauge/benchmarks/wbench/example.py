@@ -37,6 +37,7 @@ def _navigation(*keys: str) -> tuple[tuple[str, str], ...]:
 _SCRIPTS = {
     # An orbit has parallax, a subject and a return to the start, so most metrics apply to it.
     "orbit": _Script("third_person", _navigation("left", "right")),
+    "circle": _Script("third_person", _navigation("right", "left"), 140),
     "walk": _Script("first_person", _navigation("W", "right", "D", "A"), 100),
     "stroll": _Script("first_person", _navigation("W", "S")),
     "story": _Script(
@@ -91,9 +92,11 @@ class WBenchExample(Example):
         {"dynamic_degree": 1.0, "segment_continuity": 0.5, **dict.fromkeys(_PROMPTED, 1.0)}
     )
 
-    def __init__(self, size: tuple[int, int] = (320, 180), fps: int = 12) -> None:
+    def __init__(
+        self, size: tuple[int, int] = (320, 180), fps: int = 12, seconds_per_turn: float = 1.5
+    ) -> None:
         self._lens, self._fps = sandbox.Lens(*size, fov_deg=65), fps
-        self._seconds_per_turn = 1.5
+        self._seconds_per_turn = seconds_per_turn
 
     def write_dataset(self, data: Path, seed: int) -> None:
         for case in _SCRIPTS:
@@ -155,7 +158,7 @@ class WBenchExample(Example):
 
     def _entry(self, name: str, session: sandbox.Session) -> dict[str, Any]:
         script, scene, look = _script_of(name), session.scene, session.player.look
-        visible, hidden = _landmarks_in_view(session)
+        visible, hidden = _landmarks_in_view(session, script.turns[0][1])
         settings = {
             "perspective": script.perspective,
             "initial_image": f"images/case_{name}.jpg",
@@ -171,7 +174,7 @@ class WBenchExample(Example):
             ],
             "causal_fidelity": {"dims": ["deformation"]},
         }
-        if script is _SCRIPTS["orbit"]:
+        if script in (_SCRIPTS["orbit"], _SCRIPTS["circle"]):
             settings["subject_mask"] = f"masks/case_{name}_mask.png"
             entry["scene_adherence"] = {
                 "visible_part": f"{scene.description.capitalize()}, with {visible}.",
@@ -186,15 +189,15 @@ class WBenchExample(Example):
         return entry
 
 
-def _landmarks_in_view(session: sandbox.Session) -> tuple[str, str]:
-    """The landmark nearest the middle of the first frame, and one that a left turn reveals."""
+def _landmarks_in_view(session: sandbox.Session, first_key: str) -> tuple[str, str]:
+    """The landmark nearest the middle of the first frame, and one that the first turn reveals."""
 
     def nearest(yaw_deg: float) -> str:
         pose = sandbox.camera_pose(session.player.feet, session.player.yaw_deg + yaw_deg)
         offsets = {name: place - pose[:3, 3] for name, place in session.scene.landmarks.items()}
         return max(offsets, key=lambda n: offsets[n] @ pose[:3, 2] / np.linalg.norm(offsets[n]))
 
-    return nearest(0), nearest(70)
+    return nearest(0), nearest(-70 if first_key == "right" else 70)
 
 
 def _falling_crate(session: sandbox.Session) -> sandbox.Prop:

@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """Score a good and a flawed sandbox model. Needs no dataset, key or GPU."""
     from worldgauge.api.comparison import compare
-    from worldgauge.api.demo import CASES, MODELS, demo, judged_metrics
+    from worldgauge.api.demo import CASES, FAULTS, LEFT_OUT, demo, faults_shown
     from worldgauge.api.viewing import export_viewer
     from worldgauge.cli.progress import show_progress
     from worldgauge.report.comparison import print_comparison
@@ -23,7 +23,7 @@ def command(
 
     console = open_console()
     say(console, f"Two sandbox models on {len(CASES)} cases in WBench's layout.", "bold")
-    say(console, f"The flawed one has these faults: {', '.join(MODELS['flawed'])}.")
+    say(console, f"The flawed one has these faults: {', '.join(FAULTS)}.")
     with show_progress("Drawing and scoring") as progress:
         runs = demo(out, cache=cache, progress=progress)
 
@@ -33,10 +33,16 @@ def command(
             say(console, f"\n{status.capitalize()}", style)
         for reason, group in groups.items():
             say(console, f"  {', '.join(dict.fromkeys(r.metric for r in group))}: {reason}")
-    if judged := judged_metrics():
-        say(console, f"\nLeft out, as they need `eval --judge`: {', '.join(judged)}")
     console.print()
-    print_comparison(compare(*runs.values()), console, brief=True)
+    for reason, names in LEFT_OUT.items():
+        say(console, f"Left out, as {reason}: {', '.join(names)}", "dim")
+    console.print()
+    comparison = compare(*runs.values())
+    print_comparison(comparison, console, brief=True)
+    say(console, "\nThe flawed model's faults", "bold")
+    for fault, names in faults_shown(comparison).items():
+        finding = f"shown by {', '.join(names)}" if names else "not shown by this run"
+        say(console, f"  {fault}: {finding}")
     say(console, "\nReports", "bold")
     for model in runs:
         say(console, f"  {out / 'runs' / model / 'report.html'}")
