@@ -164,17 +164,16 @@ def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, F
     epipole = (intrinsics @ view.rotation.T @ (view.centre - partner.centre)).astype(np.float32)
     sweep = epipole[:2] - landed * epipole[2]
     weights = _dot(sweep, sweep) + 1e-12
-    inverse_depths = _dot(flow, sweep) / weights
-    along = inverse_depths * np.sqrt(weights)
-    across = np.sqrt(np.maximum(_dot(flow, flow) - along**2, 0))
-    round_trip = flow + at_landing(back)
+    travel, round_trip = np.sqrt(_dot(flow, flow)), flow + at_landing(back)
     matched = (
-        (along > _LEAST_PARALLAX)
-        & (across < 1 + 0.2 * along)
-        & (_dot(round_trip, round_trip) < (0.7 + 0.03 * along) ** 2)
+        (travel > _LEAST_PARALLAX)
+        & (_dot(round_trip, round_trip) < (1.5 + 0.05 * travel) ** 2)
         & (_correlation(view.image.astype(np.float32), at_landing(turned)) > 0.6)
     )
-    return inverse_depths, np.where(matched, weights, 0)
+    # A good match that no rigid point explains keeps the nearest depth that could be. Dropping it
+    # would score a melting scene on its rigid remains alone.
+    along = np.maximum(_dot(flow, sweep) / np.sqrt(weights), _LEAST_PARALLAX)
+    return along / np.sqrt(weights), np.where(matched, weights, 0)
 
 
 def _flow(first: Array, second: Array) -> Floats:
