@@ -1,18 +1,7 @@
 """What bounds a batch, for backbones in this process and in others. It imports no torch."""
 
 import math
-import re
 from collections.abc import Sequence
-
-# Only torch's own CUDA allocator has a class for it. cuBLAS, the driver and the CPU use words.
-_SIGNS = re.compile(
-    r"MemoryError|out of memory|ALLOC_FAILED|can(no|')t allocate memory", re.IGNORECASE
-)
-
-
-def is_out_of_memory(described: str) -> bool:
-    """`described` is an error's class name and message."""
-    return bool(_SIGNS.search(described))
 
 
 def most_correlated_pairs(size: Sequence[int]) -> int:

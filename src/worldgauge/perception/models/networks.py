@@ -14,8 +14,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from worldgauge.core.arrays import Floats
-from worldgauge.core.errors import InfrastructureFailure, OutOfMemory, describe
-from worldgauge.perception.models.memory import is_out_of_memory
+from worldgauge.core.errors import InfrastructureFailure, describe
+from worldgauge.core.unexpected import is_out_of_memory, out_of_memory
 
 T = TypeVar("T")
 
@@ -73,21 +73,17 @@ class Batches:
                 if not is_out_of_memory(describe(error)):
                     raise
                 if len(batch) == 1:
-                    raise _out_of_memory(error) from None
+                    raise out_of_memory(error) from None
             # Outside the handler, whose traceback would keep the failed batch's tensors alive.
             self.size = len(batch) // 2
             torch.cuda.empty_cache()
         return to_array(torch.cat(parts) if parts else torch.empty(0))
 
 
-def _out_of_memory(error: Exception) -> OutOfMemory:
-    return OutOfMemory(f"ran out of memory ({describe(error)[:120]})")
-
-
 def _unloadable(path: Path, error: Exception) -> InfrastructureFailure:
     """A sound file that is too large for the machine must not be called damaged."""
     if is_out_of_memory(describe(error)):
-        return _out_of_memory(error)
+        return out_of_memory(error)
     return damaged(path, describe(error)[:200])
 
 

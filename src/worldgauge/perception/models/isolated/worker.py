@@ -16,8 +16,8 @@ from typing import IO, Any
 
 from worldgauge.core.backbones import Loading
 from worldgauge.core.errors import InfrastructureFailure, OutOfMemory, SetupError
+from worldgauge.core.unexpected import is_out_of_memory
 from worldgauge.perception.models.isolated import serve
-from worldgauge.perception.models.memory import is_out_of_memory
 
 SCRIPTS = Path(__file__).parent / "workers"
 TIMEOUT_VARIABLE = "WORLDGAUGE_BACKBONE_TIMEOUT"
