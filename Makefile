@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/worldgauge demo --out runs/demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

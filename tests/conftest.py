@@ -1,9 +1,16 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from worldgauge.core.threads import thread_limits
+
 pytest_plugins = ["support.commands", "support.pages"]
+
+# With a test process on every core, torch's and OpenCV's threads only slow each other down.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.update(thread_limits(1))
 
 settings.register_profile(
     "seeded",
