@@ -20,7 +20,7 @@ _WANTED_PARALLAX, _LEAST_PARALLAX = 10.0, 1.5
 
 _FARTHEST_PARTNER = 12
 _LEAST_SHARE = 0.02
-"""Of a frame's pixels. With fewer, its map says nothing about the scene."""
+"""Of a frame's pixels, matched as rigid points. With fewer, its map could be chance."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,17 @@ class _View:
     textured: Mask
     rotation: Floats
     centre: Floats
+
+
+@dataclass(frozen=True)
+class _Matches:
+    """Of each pixel, in one partner."""
+
+    inverse_depths: Floats
+    weights: Floats
+    """0 without a match."""
+
+    rigid: Mask
 
 
 class StereoDepth:
@@ -133,18 +144,19 @@ def _view(frame: Frame, size: tuple[int, int], poses: Poses, index: int) -> _Vie
 
 def _depth_of(view: _View, partners: list[_View], intrinsics: Floats) -> Floats:
     total, weight = np.zeros((2, *view.image.shape), np.float32)
+    rigid = np.zeros_like(view.textured)
     for partner in partners:
-        inverse_depths, weights = _measure(view, partner, intrinsics)
-        total += weights * inverse_depths
-        weight += weights
+        matches = _match(view, partner, intrinsics)
+        total += matches.weights * matches.inverse_depths
+        weight += matches.weights
+        rigid |= matches.rigid
     known = (weight > 0) & view.textured
-    if known.mean() < _LEAST_SHARE:
+    if (known & rigid).mean() < _LEAST_SHARE:
         known[:] = False
     return np.asarray(np.divide(weight, total, out=np.zeros_like(total), where=known))
 
 
-def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, Floats]:
-    """Each pixel's inverse depth from one partner, and its weight, which is 0 without a match."""
+def _match(view: _View, partner: _View, intrinsics: Floats) -> _Matches:
     height, width = view.image.shape
     grid = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=2).astype(np.float32)
     # With the partner turned to face the same way, all that is left is flow from the epipole.
@@ -170,10 +182,13 @@ def _measure(view: _View, partner: _View, intrinsics: Floats) -> tuple[Floats, F
         & (_dot(round_trip, round_trip) < (1.5 + 0.05 * travel) ** 2)
         & (_correlation(view.image.astype(np.float32), at_landing(turned)) > 0.6)
     )
+    along = _dot(flow, sweep) / np.sqrt(weights)
+    across = np.sqrt(np.maximum(travel**2 - along**2, 0))
+    rigid = matched & (along > _LEAST_PARALLAX) & (across < 1 + 0.2 * along)
     # A good match that no rigid point explains keeps the nearest depth that could be. Dropping it
     # would score a melting scene on its rigid remains alone.
-    along = np.maximum(_dot(flow, sweep) / np.sqrt(weights), _LEAST_PARALLAX)
-    return along / np.sqrt(weights), np.where(matched, weights, 0)
+    inverse_depths = np.maximum(along, _LEAST_PARALLAX) / np.sqrt(weights)
+    return _Matches(inverse_depths, np.where(matched, weights, 0), rigid)
 
 
 def _flow(first: Array, second: Array) -> Floats:
