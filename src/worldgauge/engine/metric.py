@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from worldgauge.core.content import Content
 from worldgauge.core.errors import SetupError
+from worldgauge.core.signals import storable
 from worldgauge.stats.aggregation import Aggregation, Mean
 from worldgauge.video.source import Video
 
@@ -51,6 +52,7 @@ class Case:
 CaseT = TypeVar("CaseT", bound=Case)
 
 
+@storable
 @dataclass(frozen=True)
 class Score:
     """What a metric returns. The engine picks the value that the run's rules call for."""

@@ -1,7 +1,8 @@
 """navigation_trajectory: did the camera go where the keys sent it, and alike each time?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -10,15 +11,17 @@ import numpy as np
 from worldgauge.benchmarks.wbench.actions import MOVES, OPPOSITE, TURNS, direction, keys_of
 from worldgauge.benchmarks.wbench.case import WBenchCase
 from worldgauge.benchmarks.wbench.ideal_path import LEAST_TRAVEL, ScoredTurn, ideal_paths
-from worldgauge.benchmarks.wbench.signals import camera_by_turn
+from worldgauge.benchmarks.wbench.signals import camera_by_turn, poses_of
 from worldgauge.benchmarks.wbench.turns import Span
 from worldgauge.core.errors import ModelFailure, NotApplicable
+from worldgauge.core.signals import Context, Signal
 from worldgauge.engine.metric import Score
 from worldgauge.engine.setup import Setup
 from worldgauge.geometry import trajectory
 from worldgauge.geometry.rotations import angle_between
 from worldgauge.geometry.trajectory import Trajectory
 from worldgauge.perception.camera import tracked_share
+from worldgauge.perception.protocols import CameraPath
 from worldgauge.video.sampling import spread
 
 HARDLY_MOVING = "hardly moving"
@@ -169,33 +172,46 @@ def nothing_to_score(case: WBenchCase, rules: str) -> str | None:
     return None if scored else f"the {rules} rules score none of the case's actions"
 
 
+@dataclass(frozen=True)
+class NavigationScore(Signal[Score]):
+    """Plain arithmetic, but enough of it to be half of a cached rerun."""
+
+    poses: Signal[CameraPath]
+    actions: tuple[str, ...]
+    spans: tuple[Span, ...]
+    third_person: bool
+    corrected: bool
+
+    def compute(self, context: Context) -> Score:
+        path = Trajectory.from_matrices(context.value(self.poses).cam_c2w)
+        score = partial(
+            score_navigation, path, self.actions, self.spans, third_person=self.third_person
+        )
+        mended = score(corrected=True)
+        own = mended if self.corrected else score(corrected=False)
+        still = is_hardly_moving(path, self.spans, self.actions)
+        return Score(
+            own.value,
+            mended.value,
+            components=own.components,
+            corrected_components=mended.components,
+            details=own.record | {"static": still},
+            flags=(HARDLY_MOVING,) if still else (),
+            view={"turns": own.turns},
+        )
+
+
 async def navigation_trajectory(case: WBenchCase, setup: Setup) -> Score:
     if reason := nothing_to_score(case, setup.options.rules):
         raise NotApplicable(reason)
-    unscored = [t.number for t in case.turns if not is_scored(t.action, setup.corrected)]
     camera, _, spans = await camera_by_turn(case, setup)
-    share = tracked_share(camera)
-    path = Trajectory.from_matrices(camera.cam_c2w)
+    context = {
+        "tracked_share": tracked_share(camera),
+        "skipped_turns": [t.number for t in case.turns if not is_scored(t.action, setup.corrected)],
+        "turn_split": case.split.rule,
+    }
     third_person = case.perspective not in (None, "first_person")
-    mended = score_navigation(path, case.actions, spans, third_person=third_person, corrected=True)
-    own = mended
-    if not setup.corrected:
-        own = score_navigation(
-            path, case.actions, spans, third_person=third_person, corrected=False
-        )
-    still = is_hardly_moving(path, spans, case.actions)
-    return Score(
-        own.value,
-        mended.value,
-        components=own.components,
-        corrected_components=mended.components,
-        details=own.record
-        | {
-            "tracked_share": share,
-            "static": still,
-            "skipped_turns": unscored,
-            "turn_split": case.split.rule,
-        },
-        flags=(HARDLY_MOVING,) if still else (),
-        view={"turns": own.turns},
+    score = await NavigationScore(
+        poses_of(case, setup), tuple(case.actions), tuple(spans), third_person, setup.corrected
     )
+    return replace(score, details={**score.details, **context})
