@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from worldgauge.core.arrays import Floats
+from worldgauge.core.arrays import Array, Floats
 from worldgauge.stats.aggregation import Aggregation
 
 RESAMPLES = 2000
@@ -14,15 +14,25 @@ _Z_975 = 1.959964
 
 
 @lru_cache(maxsize=2)
-def resample_counts(groups: int) -> Floats:
-    """Resamples x groups: how often each group is drawn."""
+def resample_counts(groups: int) -> Array:
+    """Resamples x groups: how often each group is drawn, which is about once, so bytes hold it."""
     generator = np.random.default_rng(groups)
-    counts = np.empty((RESAMPLES, groups))
-    for block in np.array_split(counts, max(1, groups // 50)):
+    counts = np.empty((RESAMPLES, groups), np.uint8)
+    for block in _in_blocks(counts):
         draws = generator.integers(groups, size=block.shape)
         draws += groups * np.arange(len(block))[:, None]
         block[:] = np.bincount(draws.ravel(), minlength=block.size).reshape(block.shape)
     return counts
+
+
+def resampled_sums(tallies: Floats) -> Floats:
+    """For each resample, the sum of the tallies of the groups that it draws."""
+    return np.concatenate([block @ tallies for block in _in_blocks(resample_counts(len(tallies)))])
+
+
+def _in_blocks(counts: Array) -> list[Array]:
+    """Widened all at once, the counts would be most of a large run's memory."""
+    return np.array_split(counts, max(1, counts.shape[1] // 50))
 
 
 def bootstrap_interval(
@@ -31,7 +41,7 @@ def bootstrap_interval(
     """The 95% interval of an aggregate, or None for fewer than two groups."""
     if len(tallies) < 2:
         return None
-    replicates = aggregation.combine(resample_counts(len(tallies)) @ np.array(tallies))
+    replicates = aggregation.combine(resampled_sums(np.array(tallies)))
     return percentile_interval(replicates, len(tallies))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from worldgauge.core.arrays import Floats
 from worldgauge.stats.aggregation import Aggregation
-from worldgauge.stats.bootstrap import resample_counts
+from worldgauge.stats.bootstrap import resampled_sums
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -51,8 +51,7 @@ def paired_test(aggregation: Aggregation, a: Floats, b: Floats) -> PairedTest:
     groups = len(a)
     value_a, value_b = (float(aggregation.combine(side.sum(axis=0))) for side in (a, b))
     difference = value_b - value_a
-    counts = resample_counts(groups)
-    replicates = aggregation.combine(counts @ b) - aggregation.combine(counts @ a)
+    replicates = aggregation.combine(resampled_sums(b)) - aggregation.combine(resampled_sums(a))
     replicates = replicates[np.isfinite(replicates)]
     if groups < 2 or len(replicates) < 2:
         return PairedTest(value_a, value_b, groups, None, None, 1.0)
