@@ -1,5 +1,6 @@
 import io
 import os
+import random
 import re
 import tarfile
 import time
@@ -120,6 +121,19 @@ def test_an_archive_stays_inside_its_folder_and_limits(tmp_path, files, problem)
     with pytest.raises(SetupError, match=problem):
         unpack_bundle(zipped(tmp_path / "a.zip", files), tmp_path / "in" / "here", 10**5)
     assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["a.zip", "meta.json"]
+
+
+@pytest.mark.parametrize("compression", ["gz", "bz2", "xz"])
+def test_a_damaged_archive_is_called_so(tmp_path, compression):
+    content = random.Random(0).randbytes(300_000)
+    member, archive = tarfile.TarInfo("m/videos/case_1_combined.mp4"), tmp_path / "upload"
+    member.size = len(content)
+    smallest_blocks = {"preset" if compression == "xz" else "compresslevel": 1}
+    with tarfile.open(archive, f"w:{compression}", **smallest_blocks) as tarred:
+        tarred.addfile(member, io.BytesIO(content))
+    archive.write_bytes(archive.read_bytes()[:150_000] + b"\x07" * 150_000)
+    with pytest.raises(SetupError, match="no sound zip or tar"):
+        unpack_bundle(archive, tmp_path / "bundle", 10**6)
 
 
 def test_code_and_links_are_never_unpacked(tmp_path):

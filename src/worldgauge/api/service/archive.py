@@ -1,5 +1,6 @@
 """Unpacking an uploaded bundle, which is not trusted."""
 
+import lzma
 import re
 import stat
 import tarfile
@@ -18,6 +19,7 @@ MAX_DOCUMENT_BYTES = 8 * 2**20
 _NAME = r"[^/\\:\x00-\x1f]{1,150}"
 _WANTED = re.compile(rf"({_NAME})/(meta\.json|turns\.json|videos/(?!\.){_NAME}\.mp4)")
 _CHUNK = 2**20
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]
 """Its name, its declared size, and if it is a plain file how to open it."""
@@ -48,7 +50,10 @@ def unpack_bundle(archive: Path, folder: Path, max_bytes: int) -> str:
             if len(tops) > 1 or (folder / wanted[2]).exists():
                 raise SetupError("The archive holds more than one bundle, or a file twice.")
             _copy(source, folder / wanted[2], size)
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
+    except (*_DAMAGE, OSError) as error:
+        # gzip and bzip2 report bad data as an OSError too, but with no number.
+        if getattr(error, "errno", None):
+            raise
         raise SetupError(
             f"The upload is no sound zip or tar file ({describe(error)[:80]})."
         ) from None
