@@ -4,10 +4,12 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from worldgauge.core.arrays import Frame
 from worldgauge.core.errors import ModelFailure
-from worldgauge.core.signals import Context, storable
-from worldgauge.video.images import Resample, resize, shrunk, to_jpeg
+from worldgauge.core.signals import Context, Signal, storable
+from worldgauge.video.images import Resample, letterboxed, resize, shrunk, to_jpeg
 from worldgauge.video.signals import Collect, Consumer, FrameSignal
 from worldgauge.video.source import VideoInfo
 
@@ -50,6 +52,37 @@ class EncodedClip(FrameSignal[bytes]):
             raise ModelFailure("the video is too short to cut this clip from")
         width, height = shrunk(info.size, short_side=self.short_side)
         return _ClipWriter(info, (max(2, width // 2 * 2), max(2, height // 2 * 2)), self.crf)
+
+
+@dataclass(frozen=True)
+class JoinedClips(Signal[bytes]):
+    """The clips end to end, at the size and rate of the first."""
+
+    clips: tuple[EncodedClip, ...]
+    crf: int = 24
+
+    def compute(self, context: Context) -> bytes:
+        import av
+
+        from worldgauge.video.encode import Encoder
+
+        output, encoder = io.BytesIO(), None
+        for clip in self.clips:
+            with av.open(io.BytesIO(context.value(clip)), "r") as container:
+                stream = container.streams.video[0]
+                own_rate = stream.guessed_rate or 24
+                if encoder is None:
+                    size, rate = (stream.width, stream.height), own_rate
+                    encoder = Encoder(output, rate, size, self.crf)
+                written = 0
+                for count, frame in enumerate(container.decode(stream), start=1):
+                    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
+                    while written < count * rate / own_rate:
+                        encoder.push(letterboxed(pixels, size))
+                        written += 1
+        if encoder is not None:
+            encoder.close()
+        return output.getvalue()
 
 
 class _ClipWriter:

@@ -77,6 +77,20 @@ def shrunk(
     return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
+def letterboxed(frame: Frame, size: tuple[int, int], resample: Resample = "bicubic") -> Frame:
+    """The frame scaled up or down to fit `size`, centred on black.
+
+    Its sides and margins are even, so that its edges fall between a JPEG's colour samples.
+    """
+    scale = min(size[0] / frame.shape[1], size[1] / frame.shape[0])
+    width = min(size[0], max(2, round(frame.shape[1] * scale) // 2 * 2))
+    height = min(size[1], max(2, round(frame.shape[0] * scale) // 2 * 2))
+    left, top = (size[0] - width) // 4 * 2, (size[1] - height) // 4 * 2
+    boxed = np.zeros((size[1], size[0], 3), np.uint8)
+    boxed[top : top + height, left : left + width] = resize(frame, (width, height), resample)
+    return boxed
+
+
 def to_jpeg(frame: Frame, quality: int, *, optimize: bool = False) -> bytes:
     from PIL import Image
 

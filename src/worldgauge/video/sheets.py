@@ -10,7 +10,7 @@ import numpy as np
 from worldgauge.core.arrays import Frame
 from worldgauge.core.signals import Context
 from worldgauge.video.evidence import Pictures
-from worldgauge.video.images import Resample, resize, to_jpeg
+from worldgauge.video.images import letterboxed, to_jpeg
 from worldgauge.video.sampling import Sampling
 from worldgauge.video.signals import Collect, Consumer, FrameSignal
 from worldgauge.video.source import VideoInfo
@@ -52,20 +52,6 @@ class Grid:
             top, left = place // self.columns * height, place % self.columns * width
             sheet[top : top + height, left : left + width] = cell
         return sheet
-
-
-def letterboxed(frame: Frame, size: Size, resample: Resample = "bicubic") -> Frame:
-    """The frame scaled up or down to fit `size`, centred on black.
-
-    Its sides and margins are even, so that its edges fall between a JPEG's colour samples.
-    """
-    scale = min(size[0] / frame.shape[1], size[1] / frame.shape[0])
-    width = min(size[0], max(2, round(frame.shape[1] * scale) // 2 * 2))
-    height = min(size[1], max(2, round(frame.shape[0] * scale) // 2 * 2))
-    left, top = (size[0] - width) // 4 * 2, (size[1] - height) // 4 * 2
-    boxed = np.zeros((size[1], size[0], 3), np.uint8)
-    boxed[top : top + height, left : left + width] = resize(frame, (width, height), resample)
-    return boxed
 
 
 def labelled(frame: Frame, label: str, header: int = 40) -> Frame:

@@ -1,17 +1,13 @@
 """What MSVBench's questions share: the judge's settings, the footage and the prompts."""
 
-import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field
 
 from worldgauge.benchmarks.msvbench.shots import Shot
-from worldgauge.core.signals import Context, Signal
 from worldgauge.engine.setup import Setup
 from worldgauge.judges.answers import AnswerT, LinesAnswer
 from worldgauge.judges.ask import Evidence
@@ -19,7 +15,6 @@ from worldgauge.judges.prompts import Prompts
 from worldgauge.judges.schemas import Schema, keyed
 from worldgauge.video.evidence import EncodedClip
 from worldgauge.video.sampling import Every
-from worldgauge.video.sheets import letterboxed
 
 PROMPTS = Prompts("msvbench", Path(__file__).parent / "prompts")
 
@@ -27,8 +22,6 @@ ZeroToFive = Annotated[int, Field(ge=0, le=5)]
 
 _MOST_TOKENS = 4096
 """The benchmark's judge thinks first, and that counts towards the limit."""
-
-_MOVIE_CRF = 24
 
 
 class Grade(LinesAnswer):
@@ -39,36 +32,6 @@ class Grade(LinesAnswer):
 def clip_of(shot: Shot) -> EncodedClip:
     """Await it beside the question that comes first, so that it shares the shot's one decode."""
     return EncodedClip(*shot.frames(Every()), short_side=720)
-
-
-@dataclass(frozen=True)
-class Movie(Signal[bytes]):
-    """The clips end to end, at the size and rate of the first."""
-
-    clips: tuple[EncodedClip, ...]
-
-    def compute(self, context: Context) -> bytes:
-        import av
-
-        from worldgauge.video.encode import Encoder
-
-        output, encoder = io.BytesIO(), None
-        for clip in self.clips:
-            with av.open(io.BytesIO(context.value(clip)), "r") as container:
-                stream = container.streams.video[0]
-                own_rate = stream.guessed_rate or 24
-                if encoder is None:
-                    size, rate = (stream.width, stream.height), own_rate
-                    encoder = Encoder(output, rate, size, _MOVIE_CRF)
-                written = 0
-                for count, frame in enumerate(container.decode(stream), start=1):
-                    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
-                    while written < count * rate / own_rate:
-                        encoder.push(letterboxed(pixels, size))
-                        written += 1
-        if encoder is not None:
-            encoder.close()
-        return output.getvalue()
 
 
 async def ask(

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from worldgauge.benchmarks.msvbench import results
-from worldgauge.benchmarks.msvbench.asking import Movie, ZeroToFive, as_text, ask, clip_of, list_of
+from worldgauge.benchmarks.msvbench.asking import ZeroToFive, as_text, ask, clip_of, list_of
 from worldgauge.benchmarks.msvbench.shots import shots_of
 from worldgauge.benchmarks.msvbench.story import Story
 from worldgauge.core.errors import NotApplicable
@@ -16,6 +16,7 @@ from worldgauge.engine.metric import Score
 from worldgauge.engine.setup import Setup
 from worldgauge.judges.answers import Context, JsonAnswer
 from worldgauge.judges.schemas import Schema
+from worldgauge.video.evidence import JoinedClips
 
 
 class _Item(BaseModel):
@@ -102,7 +103,7 @@ async def state_shift_persistence(story: Story, setup: Setup) -> Score:
     if not changes:
         raise NotApplicable("the script has no change of state")
     numbered = [{**c.model_dump(), "change_id": n} for n, c in enumerate(changes, start=1)]
-    shared: dict[str, Any] = {"shown": [Movie(clips)], "context": {"count": len(changes)}}
+    shared: dict[str, Any] = {"shown": [JoinedClips(clips)], "context": {"count": len(changes)}}
     located = await ask(setup, "locate_changes", Locations, changes=as_text(numbered), **shared)
     found = located.model_dump()["located_changes"]
     verdicts = await ask(
