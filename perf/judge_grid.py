@@ -2,6 +2,7 @@
 
 Prints the time and the peak memory of all the command's processes together (Linux). With --kill it
 then kills a second run halfway, resumes it, and counts the calls that were made twice.
+With --keep DIR the files stay there, and DIR/whole is a run for `perf/viewer.py`.
 """
 
 import argparse
@@ -63,9 +64,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=50)
     parser.add_argument("--kill", action="store_true")
+    parser.add_argument("--keep", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
+        root = arguments.keep or Path(folder)
+        if root.exists() and any(root.iterdir()):
+            parser.error(f"{root} is not empty")
         write_grid(root, arguments.scenes)
         with JudgeServer(reply, latency=LATENCY, keep_media=False) as server:
             started, peak, process = time.perf_counter(), 0, launch(root, "whole", server)
