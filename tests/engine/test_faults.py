@@ -69,9 +69,7 @@ def test_a_hung_worker_is_given_up_on(bench, clean):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_saves_what_is_finished(bench, clean, stop):
     (bench.videos / "c.fault").write_text("hang")
-    process = start(
-        *bench.command(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = start(*bench.command())
     wait_for(process, bench, "brightness c")
     process.send_signal(stop)
     ended = finish(process)

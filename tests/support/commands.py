@@ -1,5 +1,6 @@
 """Running the command line, in this process or as users do."""
 
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -26,10 +27,15 @@ def cli(capsys):
     return call
 
 
-def start(*arguments, **options):
+def hear_ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def start(*arguments, preexec_fn=hear_ctrl_c, **options):
     command = [sys.executable, "-m", "worldgauge", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, **pipes, **options)
+    return subprocess.Popen(command, text=True, preexec_fn=preexec_fn, **pipes, **options)
 
 
 def finish(process):
