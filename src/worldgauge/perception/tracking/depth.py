@@ -182,12 +182,13 @@ def _match(view: _View, partner: _View, intrinsics: Floats) -> _Matches:
         & (_dot(round_trip, round_trip) < (1.5 + 0.05 * travel) ** 2)
         & (_correlation(view.image.astype(np.float32), at_landing(turned)) > 0.6)
     )
-    along = _dot(flow, sweep) / np.sqrt(weights)
+    sweep_length = np.sqrt(weights)
+    along = _dot(flow, sweep) / sweep_length
     across = np.sqrt(np.maximum(travel**2 - along**2, 0))
     rigid = matched & (along > _LEAST_PARALLAX) & (across < 1 + 0.2 * along)
     # A good match that no rigid point explains keeps the nearest depth that could be. Dropping it
     # would score a melting scene on its rigid remains alone.
-    inverse_depths = np.maximum(along, _LEAST_PARALLAX) / np.sqrt(weights)
+    inverse_depths = np.maximum(along, _LEAST_PARALLAX) / sweep_length
     return _Matches(inverse_depths, np.where(matched, weights, 0), rigid)
 
 
